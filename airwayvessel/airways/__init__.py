@@ -1,0 +1,1 @@
+"""The airway tree: finding it, correcting it and describing it as a graph."""

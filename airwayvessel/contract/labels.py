@@ -1,0 +1,42 @@
+"""The values in our label maps, with their names, colours and SNOMED CT terms."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Label:
+    value: int
+    name: str
+    colour: tuple[int, int, int]
+    category: str
+    """A coded term as Slicer writes it: scheme^code^meaning. So are `kind` and `modifier`."""
+    kind: str
+    modifier: str = "^^"
+
+    @property
+    def terminology(self) -> str:
+        """The value of a segment's TerminologyEntry tag."""
+        return "~".join(
+            [
+                "Segmentation category and type - DICOM master list",
+                self.category,
+                self.kind,
+                self.modifier,
+                "Anatomic codes - DICOM master list",
+                "^^",
+                "^^",
+            ]
+        )
+
+
+_ANATOMY = "SCT^123037004^Anatomical Structure"
+_AIRWAY = "SCT^89187006^Airway structure"
+_LUNG = "SCT^39607008^Lung"
+
+RIGHT_LUNG = Label(1, "Right lung", (197, 165, 145), _ANATOMY, _LUNG, "SCT^24028007^Right")
+LEFT_LUNG = Label(2, "Left lung", (165, 197, 145), _ANATOMY, _LUNG, "SCT^7771000^Left")
+LUNG_LABELS = (RIGHT_LUNG, LEFT_LUNG)
+
+LUMEN = Label(1, "Airway lumen", (175, 216, 244), _ANATOMY, _AIRWAY)
+BRIDGED = Label(2, "Bridged airway", (244, 170, 60), _ANATOMY, _AIRWAY)
+AIRWAY_LABELS = (LUMEN, BRIDGED)

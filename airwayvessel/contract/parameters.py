@@ -1,0 +1,64 @@
+"""Each step's parameters, declared once. The command line, the panel and the docs are built from this."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from airwayvessel.contract.errors import InputError
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    default: float | str
+    title: str
+    help: str
+    unit: str = ""
+    limits: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+
+    def check(self, value: Any) -> None:
+        if self.choices and value not in self.choices:
+            raise InputError(f"{self.title} is {value!r}. Choose one of: {', '.join(self.choices)}.")
+        if self.limits and not self.limits[0] <= value <= self.limits[1]:
+            span = f"{self.limits[0]:g} to {self.limits[1]:g} {self.unit}".strip()
+            raise InputError(f"{self.title} is {value:g}. Give a value from {span}.")
+
+
+def _declare(default: float | str, title: str, help: str, **rest: Any) -> Any:
+    return field(default=default, metadata={"title": title, "help": help, **rest})
+
+
+@dataclass(frozen=True)
+class StepParameters:
+    """A step's parameter values, checked against their declaration when they are made."""
+
+    def __post_init__(self) -> None:
+        for parameter in self.declared():
+            parameter.check(getattr(self, parameter.name))
+
+    @classmethod
+    def declared(cls) -> list[Parameter]:
+        return [Parameter(f.name, f.default, **f.metadata) for f in fields(cls)]  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class AirwayParameters(StepParameters):
+    method: str = _declare(
+        "network",
+        "Method",
+        "A small network that follows the tree, or the classical chain of filters and an SVM.",
+        choices=("network", "classical"),
+    )
+    sensitivity: float = _declare(
+        0.5,
+        "Sensitivity",
+        "Higher values keep fainter branches, at a higher risk of false ones.",
+        limits=(0.0, 1.0),
+    )
+    max_gap_mm: float = _declare(
+        20.0,
+        "Longest gap",
+        "The longest stretch with no visible lumen that is bridged. 0 bridges nothing.",
+        unit="mm",
+        limits=(0.0, 40.0),
+    )

@@ -1,0 +1,1 @@
+"""A volume with its geometry; reading and writing."""

@@ -1,0 +1,1 @@
+"""The lungs, the trachea and the wide airways between them."""

@@ -1,0 +1,1 @@
+"""Simulated chests whose airways are known exactly."""

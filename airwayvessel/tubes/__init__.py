@@ -1,0 +1,1 @@
+"""Filters and graphs for any tubular structure."""
