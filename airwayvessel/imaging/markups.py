@@ -1,0 +1,94 @@
+"""Slicer's markups files (.mrk.json): a user's points in, centrelines out."""
+
+import json
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from airwayvessel.contract.errors import InputError
+from airwayvessel.imaging.itk import LPS_TO_RAS
+from airwayvessel.imaging.masks import plain_words
+from airwayvessel.imaging.volume_file import check_readable
+
+MAX_MARKUPS_BYTES = 20_000_000
+# Slicer identifies the format's version by this address. It fetches nothing from it.
+_SCHEMA = (
+    "https://raw.githubusercontent.com/slicer/slicer/master/"
+    "Modules/Loadable/Markups/Resources/Schema/markups-schema-v1.0.3.json#"
+)
+_TO_RAS = {"LPS": LPS_TO_RAS, "RAS": np.ones(3)}
+_UNIT_MM = {"mm": 1.0, "um": 0.001}
+
+
+def read_points(path: str | PathLike[str], kinds: Sequence[str]) -> dict[str, np.ndarray]:
+    """The placed points of each kind, n by 3 in RAS millimetres.
+
+    A point is of the kind that its label starts with, or failing that, its list's name.
+    """
+    path = Path(path)
+    check_readable(path)
+    if path.stat().st_size > MAX_MARKUPS_BYTES:
+        raise InputError(f"{path.name} is over {MAX_MARKUPS_BYTES // 10**6} MB. Give a list of points.")
+    found: dict[str, list[np.ndarray]] = {kind: [] for kind in kinds}
+    try:
+        for markup in json.loads(path.read_bytes())["markups"]:
+            # Slicer writes no name into the file, and names a list after the file that it came from.
+            list_name = markup.get("name") or path.name
+            for label, position in _placed_points(markup):
+                kind = _kind_of(label, kinds) or _kind_of(list_name, kinds)
+                if kind is None:
+                    wanted = " or ".join(f'"{kind}"' for kind in kinds)
+                    raise InputError(
+                        f"{path.name} has a point labelled {label!r}. Start each label with {wanted}."
+                    )
+                found[kind].append(position)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(
+            f"{path.name} is no markups file, or is damaged. Save the points from Slicer as .mrk.json."
+        ) from error
+    return {kind: np.reshape(points, (-1, 3)) for kind, points in found.items()}
+
+
+def _placed_points(markup: dict[str, Any]) -> list[tuple[str, np.ndarray]]:
+    unit = markup.get("coordinateUnits", "mm")  # a code, or a list that starts with one
+    scale = (
+        _TO_RAS[markup.get("coordinateSystem", "LPS")] * _UNIT_MM[unit if isinstance(unit, str) else unit[0]]
+    )
+    return [
+        (point.get("label", ""), np.asarray_chkfinite(point["position"], float).reshape(3) * scale)
+        for point in markup.get("controlPoints", [])
+        if point.get("positionStatus", "defined") == "defined"
+    ]
+
+
+def _kind_of(label: str, kinds: Sequence[str]) -> str | None:
+    letters = plain_words(label).replace(" ", "")
+    return next((kind for kind in kinds if letters.startswith(kind.replace(" ", ""))), None)
+
+
+def write_curves(curves_ras: Mapping[str, np.ndarray], path: str | PathLike[str]) -> None:
+    """Write a locked curve for each name, through its points."""
+    markups = [_curve(name, points) for name, points in curves_ras.items()]
+    Path(path).write_text(json.dumps({"@schema": _SCHEMA, "markups": markups}), encoding="utf-8")
+
+
+def _curve(name: str, points_ras: np.ndarray) -> dict[str, Any]:
+    positions = np.round(points_ras * LPS_TO_RAS, 3).tolist()
+    return {
+        "type": "Curve",
+        "name": name,
+        "coordinateSystem": "LPS",
+        "coordinateUnits": "mm",
+        "locked": True,
+        "controlPoints": [{"id": str(n), "position": at} for n, at in enumerate(positions, 1)],
+        "display": {
+            "propertiesLabelVisibility": False,
+            "pointLabelsVisibility": False,
+            "useGlyphScale": False,
+            "glyphSize": 0.5,
+            "lineThickness": 1.0,
+        },
+    }

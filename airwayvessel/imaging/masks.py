@@ -1,0 +1,113 @@
+"""From a label map of any origin to our labels on a scan's grid."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count, product, takewhile
+
+import numpy as np
+import SimpleITK as sitk
+
+from airwayvessel.contract.errors import InputError
+from airwayvessel.contract.labels import Label
+from airwayvessel.imaging.itk import to_image, to_volume
+from airwayvessel.imaging.volume import Volume, bounding_box
+from airwayvessel.imaging.volume_file import text_field
+
+_MIN_SHARE_INSIDE = 0.9
+_SAMPLE_POINTS = 20_000
+
+
+@dataclass(frozen=True)
+class _Segment:
+    name: str
+    layer: int
+    value: int
+
+
+def relabel(image: sitk.Image, name: str, labels: Sequence[Label], warn: Callable[[str], None]) -> Volume:
+    """The image as uint8 values of `labels`, on its own grid.
+
+    Slicer renumbers segments and spreads them over layers, so a segmentation is read by its names.
+    """
+    stored = to_volume(image)
+    layers = stored.voxels.reshape(*stored.shape[:3], -1)
+    segments = _segments(image, name, layers.shape[3])
+    if not segments:
+        if layers.shape[3] > 1:
+            raise InputError(f"{name} has several values in each voxel. Give a label map or a .seg.nrrd.")
+        return stored.with_voxels(_plain_labels(layers[..., 0], name, labels))
+    matches = [(each, label) for each in segments for label in labels if _is_named(each, label)]
+    if not matches and len(segments) > 1:
+        wanted = " or ".join(f'"{label.name}"' for label in labels)
+        raise InputError(
+            f"{name} has {len(segments)} segments, and none is named {wanted}. Rename those to use."
+        )
+    matches = matches or [(segments[0], labels[0])]
+    if unused := len(segments) - len(matches):
+        used = " and ".join(dict.fromkeys(f'"{label.name}"' for _, label in matches))
+        warn(f"Only {used} of a given segmentation counted. Segments with other names, left out: {unused}.")
+    voxels = np.zeros(stored.shape[:3], np.uint8)
+    # Where segments overlap, the first label wins: lumen painted over a bridge has opened it.
+    for segment, label in sorted(matches, key=lambda match: -match[1].value):
+        np.copyto(voxels, label.value, where=layers[..., segment.layer] == segment.value)
+    return stored.with_voxels(voxels)
+
+
+def _segments(image: sitk.Image, name: str, layer_count: int) -> list[_Segment]:
+    segments = []
+    for n in takewhile(lambda n: image.HasMetaDataKey(f"Segment{n}_ID"), count()):
+        # Without these two fields, Slicer gives each segment its own layer, with the value 1.
+        layer = text_field(image, f"Segment{n}_Layer") or str(n)
+        value = text_field(image, f"Segment{n}_LabelValue") or "1"
+        if not (layer.isdecimal() and value.isdecimal() and int(layer) < layer_count):
+            raise InputError(f"The list of segments in {name} is damaged. Save it from Slicer again.")
+        segments.append(_Segment(text_field(image, f"Segment{n}_Name"), int(layer), int(value)))
+    return segments
+
+
+def _is_named(segment: _Segment, label: Label) -> bool:
+    return plain_words(segment.name) == plain_words(label.name)
+
+
+def plain_words(name: str) -> str:
+    """A name without its case, its separators and the numbers that Slicer appends."""
+    return " ".join(re.findall(r"[^\W\d_]+", name.casefold()))
+
+
+def _plain_labels(voxels: np.ndarray, name: str, labels: Sequence[Label]) -> np.ndarray:
+    fractional = voxels.dtype.kind == "f" and not all(np.array_equal(each, np.rint(each)) for each in voxels)
+    if fractional or voxels.min() < 0:
+        raise InputError(f"{name} is no label map: it has negative or fractional values. Threshold it first.")
+    if voxels.max() <= max(label.value for label in labels):
+        return voxels.astype(np.uint8, copy=False)
+    return (voxels != 0).view(np.uint8)  # another tool's numbers mean nothing here
+
+
+def onto_grid(mask: Volume, grid: Volume, name: str) -> Volume:
+    """The nearest voxel of `mask` at each voxel of `grid`."""
+    if not mask.voxels.any():
+        raise InputError(f"The mask {name} is empty. Give one with something in it, or leave it out.")
+    if mask.shape == grid.shape and np.allclose(mask.index_to_ras, grid.index_to_ras, rtol=0, atol=1e-4):
+        return grid.with_voxels(np.ascontiguousarray(mask.voxels))
+    mask = mask.crop(bounding_box(mask.voxels))
+    voxels = np.zeros(grid.shape, np.uint8)
+    if grid.contains(sample_points(mask)).mean() >= _MIN_SHARE_INSIDE:
+        corners = grid.to_index(mask.to_ras(list(product(*((-0.5, size - 0.5) for size in mask.shape)))))
+        spans = zip(corners.min(axis=0), corners.max(axis=0), strict=True)
+        box = tuple(slice(max(int(low), 0), int(high) + 2) for low, high in spans)
+        target = to_image(grid.with_voxels(voxels).crop(box))
+        nearest = sitk.Resample(to_image(mask), target, sitk.Transform(), sitk.sitkNearestNeighbor)
+        voxels[box] = sitk.GetArrayViewFromImage(nearest)
+    if not voxels.any():
+        raise InputError(
+            f"The mask {name} does not lie within the CT. Give a mask that was made on this scan."
+        )
+    return grid.with_voxels(voxels)
+
+
+def sample_points(mask: Volume) -> np.ndarray:
+    """The RAS positions of an even sample of a mask's non-zero voxels."""
+    filled = np.flatnonzero(mask.voxels != 0)
+    sample = filled[:: len(filled) // _SAMPLE_POINTS + 1]
+    return mask.to_ras(np.column_stack(np.unravel_index(sample, mask.shape)))

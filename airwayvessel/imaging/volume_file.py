@@ -1,0 +1,62 @@
+"""Reading one file that holds a volume."""
+
+from pathlib import Path
+
+import SimpleITK as sitk
+
+from airwayvessel.contract.errors import InputError
+from airwayvessel.imaging.itk import silenced
+from airwayvessel.imaging.limits import check_grid
+
+
+def check_readable(path: Path) -> None:
+    try:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Give a file.")
+        if not path.is_file():
+            raise InputError(f"There is no file {path}. Check the path.")
+        with path.open("rb") as file:
+            if not file.read(1):
+                raise InputError(f"{path.name} is empty. Copy or export it again.")
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror}. Check its permissions.") from error
+
+
+def read_header(path: Path) -> sitk.ImageFileReader:
+    """The header of a 3D file within the limits."""
+    check_readable(path)
+    header = sitk.ImageFileReader()
+    header.SetFileName(str(path))
+    try:
+        with silenced():
+            header.ReadImageInformation()
+    except RuntimeError as error:
+        raise InputError(
+            f"{path.name} is not a volume that can be read, or its header is damaged. "
+            "Export it again as NRRD, NIfTI or DICOM."
+        ) from error
+    size = header.GetSize()
+    if len(size) < 3:
+        raise InputError(f"{path.name} is a 2D picture. Give a 3D volume.")
+    if max(size[3:], default=1) > 1:
+        raise InputError(f"{path.name} is a series of volumes (4D). Export one of them and give that.")
+    check_grid(path.name, size[:3], header.GetSpacing()[:3], header.GetNumberOfComponents())
+    header.SetExtractSize([*size[:3], *(0 for _ in size[3:])] if size[3:] else [])
+    return header
+
+
+def read_image(header: sitk.ImageFileReader) -> sitk.Image:
+    try:
+        with silenced():
+            image: sitk.Image = header.Execute()
+    except RuntimeError as error:
+        raise cut_short(Path(header.GetFileName())) from error
+    return image
+
+
+def cut_short(path: Path) -> InputError:
+    return InputError(f"{path.name} is cut short or damaged. Copy or export it again.")
+
+
+def text_field(header: sitk.ImageFileReader | sitk.Image, key: str) -> str:
+    return str(header.GetMetaData(key)).strip(" \0") if header.HasMetaDataKey(key) else ""
