@@ -7,7 +7,7 @@ DENSEST_HU = 3071
 
 
 def to_hounsfield(values: np.ndarray, out: np.ndarray) -> None:
-    """Round and clamp into the int16 array `out`. Padding and NaN, which lie outside the field, become air."""
+    """Round and clamp into the int16 array `out`. Padding and NaN, outside the field, become air."""
     if values.dtype.kind == "f":
         values = np.rint(np.fmax(values, AIR_HU))
     elif values.dtype.itemsize == 1 or values.dtype.kind == "u":

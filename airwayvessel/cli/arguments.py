@@ -1,0 +1,109 @@
+"""The commands and their options. Nothing heavy is imported here, so that --help answers at once."""
+
+import argparse
+import math
+import re
+from typing import Any, NoReturn
+
+from airwayvessel import __version__
+from airwayvessel.contract.errors import InputError
+from airwayvessel.contract.jobs import AIRWAY_MARK, CLASSIFIER_FILE, NOT_AIRWAY_MARK, AirwayJob
+from airwayvessel.contract.parameters import AirwayParameters, Parameter
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, **settings)
+        # Before Python 3.14, argparse takes a coordinate such as -1.2e+02 for an option.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="airwayvessel", description="The airway tree of a chest CT.")
+    parser.add_argument("--version", action="version", version=f"airwayvessel {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=purpose, description=purpose)
+        added.add_argument("-o", "--out", required=True, type=_path, help="The folder for the results.")
+        return added
+
+    command("demo", "Generate a chest phantom and analyse it.")
+    _add_airway_options(command("airways", "Find the lungs and the airway tree of a chest CT."))
+    return parser
+
+
+def airway_job(arguments: argparse.Namespace) -> AirwayJob:
+    values = {each.name: getattr(arguments, each.name) for each in AirwayParameters.declared()}
+    return AirwayJob(
+        ct=arguments.ct,
+        out=arguments.out,
+        lungs=arguments.lungs,
+        airways=arguments.airways,
+        seed_ras=arguments.seed and tuple(arguments.seed),
+        points=arguments.points,
+        model=arguments.model,
+        case_id=arguments.id,
+        parameters=AirwayParameters(**values),
+    )
+
+
+def option_name(parameter: Parameter) -> str:
+    return "--" + parameter.name.replace("_", "-")
+
+
+def allowed_values(parameter: Parameter) -> str:
+    if parameter.limits:
+        return f"{parameter.limits[0]:g} to {parameter.limits[1]:g} {parameter.unit}".strip()
+    return " or ".join(parameter.choices)
+
+
+def _add_airway_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("ct", metavar="CT", type=_path, help="A DICOM folder, or a volume file such as NRRD or NIfTI.")
+    add("--lungs", metavar="MASK", type=_path, help="Use these lungs instead of finding them.")
+    add("--airways", metavar="MASK", type=_path, help="Describe this tree instead of finding one.")
+    add(
+        "--seed",
+        nargs=3,
+        metavar=("R", "A", "S"),
+        type=_number,
+        help="A point in the trachea, in RAS millimetres, instead of the one found.",
+    )
+    add(
+        "--points",
+        metavar="FILE",
+        type=_path,
+        help=f'Corrections: a .mrk.json file of points labelled "{AIRWAY_MARK}" or "{NOT_AIRWAY_MARK}".',
+    )
+    add("--model", metavar="FILE", type=_path, help=f"The {CLASSIFIER_FILE} of a run with --points.")
+    add("--id", help="A name for the case, written into the summary.")
+    group = parser.add_argument_group("parameters")
+    for parameter in AirwayParameters.declared():
+        group.add_argument(
+            option_name(parameter),
+            type=str if parameter.choices else _number,
+            default=parameter.default,
+            metavar="NAME" if parameter.choices else "NUMBER",
+            help=f"{parameter.help} ({allowed_values(parameter)}; default {parameter.default})".replace(
+                "%", "%%"
+            ),
+        )
+
+
+def _path(text: str) -> str:
+    if not text:  # as from a shell variable that is not set; it would mean the current folder
+        raise argparse.ArgumentTypeError("the path is empty")
+    return text
+
+
+def _number(text: str) -> float:
+    try:
+        if math.isfinite(value := float(text)):
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number such as 12.5")

@@ -1,0 +1,52 @@
+"""What the command shows while it works, and when it is done."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from airwayvessel.contract.progress import Progress
+from airwayvessel.jobs.notices import FIRST_RUN
+
+FIRST_RUN_NOTE = "First run: compiling for this computer, which adds up to a minute. Later runs skip this."
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal. Anywhere else, only the note on a first run."""
+    from tqdm import tqdm
+
+    layout = "{percentage:3.0f}% |{bar:24}| {elapsed} {desc}"
+    explained = False
+    with tqdm(total=1.0, disable=None, leave=False, bar_format=layout) as bar:
+
+        def show(step: str, done: float) -> None:
+            nonlocal explained
+            if step.endswith(FIRST_RUN) and not explained:
+                explained = True
+                bar.write(FIRST_RUN_NOTE, file=sys.stderr)
+            bar.n = done
+            bar.set_description_str(step.removesuffix(FIRST_RUN))
+
+        yield show
+
+
+def show_summary(summary: Mapping[str, Any], out: str) -> None:
+    def shown(key: str, unit: str = "") -> str:
+        return "not measured" if summary[key] is None else f"{summary[key]:,.0f}{unit}"
+
+    for warning in summary["warnings"]:
+        print(f"Warning: {warning}", file=sys.stderr)
+    if summary["branch_count"]:
+        print(
+            f"Airways: {shown('branch_count')} branches to generation {shown('max_generation')}, "
+            f"{shown('tree_length_mm', ' mm')} long, {shown('occluded_length_mm', ' mm')} of it occluded; "
+            f"lumen {shown('airway_volume_ml', ' ml')}"
+        )
+    else:
+        print("Airways: not measured")
+    print(f"Lungs: right {shown('right_lung_volume_ml', ' ml')}, left {shown('left_lung_volume_ml', ' ml')}")
+    if "known_tree_found_percent" in summary:
+        known = shown("known_tree_length_mm", " mm")
+        print(f"Found {shown('known_tree_found_percent', '%')} of the phantom's known tree of {known}")
+    print(f"Results are in {out}")

@@ -1,0 +1,108 @@
+"""What the airway step writes into OUT."""
+
+import csv
+import json
+import math
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from airwayvessel import __version__
+from airwayvessel.contract import jobs as files
+from airwayvessel.contract.labels import AIRWAY_LABELS, LEFT_LUNG, LUNG_LABELS, RIGHT_LUNG, Label
+from airwayvessel.contract.parameters import AirwayParameters
+from airwayvessel.imaging.markups import write_curves
+from airwayvessel.imaging.read import Scan
+from airwayvessel.imaging.volume import Volume
+from airwayvessel.imaging.write import write_segmentation
+from airwayvessel.jobs.output_folder import OutputFolder
+from airwayvessel.tubes.branch import Branch
+
+if TYPE_CHECKING:
+    from airwayvessel.pipeline import AirwayAnalysis
+
+Summary = dict[str, Any]
+
+RESULTS_FORMAT = 1
+"""Of summary.json and branches.csv. It rises when a name or its meaning changes."""
+BRANCH_COLUMNS = [
+    *("branch_id", "parent_id", "generation", "name", "lobe"),
+    *("length_mm", "occluded_length_mm", "r_mm", "a_mm", "s_mm"),
+]
+_CONTROL_POINT_MM = 2.0
+
+
+def summarise(
+    analysis: "AirwayAnalysis", parameters: AirwayParameters, case_id: str | None, warnings: list[str]
+) -> Summary:
+    tree = analysis.tree
+    measures = {
+        "tree_length_mm": round(float(tree.length_mm), 1),
+        "branch_count": len(tree.branches),
+        "occluded_length_mm": round(float(sum(tree.occluded_mm)), 1),
+        "airway_volume_ml": round(float(tree.volume_ml), 2),
+        "max_generation": int(max((branch.generation for branch in tree.branches), default=0)),
+    }
+    return {
+        "version": __version__,
+        "format_version": RESULTS_FORMAT,
+        "case_id": case_id,
+        **asdict(parameters),
+        "warnings": [*warnings, *analysis.warnings],
+        **(measures if tree.branches else dict.fromkeys(measures)),
+        "right_lung_volume_ml": _volume_ml(analysis.lungs, RIGHT_LUNG),
+        "left_lung_volume_ml": _volume_ml(analysis.lungs, LEFT_LUNG),
+    }
+
+
+def write_analysis(analysis: "AirwayAnalysis", scan: Scan, stage: Path) -> None:
+    tree = analysis.tree
+    with ThreadPoolExecutor() as pool:  # SimpleITK releases the GIL
+        masks = [
+            pool.submit(write_segmentation, analysis.lungs, LUNG_LABELS, scan, stage / files.LUNGS_FILE),
+            pool.submit(write_segmentation, tree.labels, AIRWAY_LABELS, scan, stage / files.AIRWAYS_FILE),
+        ]
+        _write_branches(tree.branches, tree.occluded_mm, stage / files.BRANCHES_FILE)
+        curves = {str(n): _control_points(branch) for n, branch in enumerate(tree.branches, 1)}
+        write_curves(curves, stage / files.CENTRELINES_FILE)
+        if analysis.classifier is not None:
+            analysis.classifier.save(stage / files.CLASSIFIER_FILE)
+        for mask in masks:
+            mask.result()
+
+
+def publish(folder: OutputFolder, stage: Path, summary: Summary) -> Summary:
+    """Add the summary to the staged files and move them all in. Returns the summary as it was written."""
+    kept = folder.to_keep(stage)
+    notes = [
+        f"The earlier {name} may hold your own work, so it was moved to {place} in the output folder."
+        for name, place in kept.items()
+    ]
+    summary = summary | {"warnings": [*summary["warnings"], *notes]}
+    text = json.dumps(summary, indent=2, allow_nan=False)
+    (stage / files.SUMMARY_FILE).write_text(text + "\n", encoding="utf-8")
+    folder.publish(stage, kept)
+    return summary
+
+
+def _volume_ml(mask: Volume, label: Label) -> float | None:
+    voxels = sum(int(np.count_nonzero(plane == label.value)) for plane in mask.voxels)
+    return round(voxels * mask.voxel_ml, 1) if voxels else None
+
+
+def _write_branches(branches: list[Branch], occluded_mm: list[float], path: Path) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        table = csv.writer(file)
+        table.writerow(BRANCH_COLUMNS)
+        for n, (branch, occluded) in enumerate(zip(branches, occluded_mm, strict=True), 1):
+            parent = None if branch.parent is None else branch.parent + 1
+            millimetres = (f"{value:z.2f}" for value in (branch.length_mm, occluded, *branch.midpoint_ras))
+            table.writerow([n, parent, branch.generation, None, None, *millimetres])
+
+
+def _control_points(branch: Branch) -> np.ndarray:
+    steps = max(math.ceil(branch.length_mm / _CONTROL_POINT_MM), 1)
+    return branch.points_at(np.linspace(0, branch.length_mm, steps + 1))

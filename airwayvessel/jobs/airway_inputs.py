@@ -1,0 +1,65 @@
+"""Reading and checking all that an airway job names, before the long work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from airwayvessel.airways.marks import Marks
+from airwayvessel.contract.errors import InputError
+from airwayvessel.contract.jobs import AIRWAY_MARK, NOT_AIRWAY_MARK, AirwayJob
+from airwayvessel.contract.labels import AIRWAY_LABELS, LUNG_LABELS, Label
+from airwayvessel.imaging.markups import read_points
+from airwayvessel.imaging.masks import sample_points
+from airwayvessel.imaging.read import Scan, read_ct, read_mask
+from airwayvessel.imaging.volume import Volume
+
+if TYPE_CHECKING:
+    from airwayvessel.airways.classical.classifier import AirwayClassifier
+
+_AERATED_HU = -300
+_MIN_AERATED_SHARE = 0.25  # low, so that a lung that is mostly consolidated passes
+
+
+@dataclass(frozen=True, eq=False)
+class AirwayInputs:
+    scan: Scan
+    lungs: Volume | None
+    airways: Volume | None
+    marks: Marks
+    classifier: "AirwayClassifier | None"
+    warnings: list[str]
+
+
+def read_inputs(job: AirwayJob) -> AirwayInputs:
+    marks = Marks() if job.points is None else _read_marks(job.points)
+    classifier = None if job.model is None else _read_classifier(job.model)
+    scan = read_ct(job.ct)
+    warnings = list(scan.warnings)
+    if job.points is not None and not marks:
+        warnings.append("The points file has no placed points, so nothing was corrected.")
+    lungs = None if job.lungs is None else _read_aerated(job.lungs, scan, LUNG_LABELS, warnings)
+    airways = None if job.airways is None else _read_aerated(job.airways, scan, AIRWAY_LABELS, warnings)
+    return AirwayInputs(scan, lungs, airways, marks, classifier, warnings)
+
+
+def _read_marks(path: str) -> Marks:
+    points = read_points(path, (AIRWAY_MARK, NOT_AIRWAY_MARK))
+    return Marks(points[AIRWAY_MARK], points[NOT_AIRWAY_MARK])
+
+
+def _read_classifier(path: str) -> "AirwayClassifier":
+    from airwayvessel.airways.classical.classifier import AirwayClassifier
+
+    return AirwayClassifier.load(Path(path))
+
+
+def _read_aerated(path: str, scan: Scan, labels: Sequence[Label], warnings: list[str]) -> Volume:
+    mask = read_mask(path, scan, labels, warnings.append)
+    share = (scan.volume.at(sample_points(mask)) < _AERATED_HU).mean()
+    if share < _MIN_AERATED_SHARE:
+        raise InputError(
+            f"Only {share:.0%} of the mask {Path(path).name} lies on air in this CT. "
+            "Give a mask that was made on this scan."
+        )
+    return mask

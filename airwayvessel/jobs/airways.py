@@ -1,0 +1,43 @@
+"""The airway tree of a CT, from files to files."""
+
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from airwayvessel.contract.jobs import AirwayJob
+from airwayvessel.contract.progress import Progress, silent, within
+from airwayvessel.jobs.airway_files import Summary, publish, summarise, write_analysis
+from airwayvessel.jobs.airway_inputs import read_inputs
+from airwayvessel.jobs.output_folder import OutputFolder
+
+
+def run_airways(job: AirwayJob, progress: Progress = silent) -> Summary:
+    """Write the job's results into `job.out` and return the content of its summary.json."""
+    named = (job.ct, job.lungs, job.airways, job.points, job.model)
+    folder = OutputFolder(Path(job.out), [Path(each) for each in named if each is not None])
+    progress("Reading the scan", 0.0)
+    with ThreadPoolExecutor() as pool:  # importing the algorithms takes as long as reading: do both at once
+        pool.submit(import_module, "airwayvessel.pipeline")
+        inputs = read_inputs(job)
+    from airwayvessel.jobs.first_run import explaining_first_run
+    from airwayvessel.pipeline import analyse_airways
+
+    with explaining_first_run(progress) as report:
+        analysis = analyse_airways(
+            inputs.scan.volume,
+            job.parameters,
+            lungs=inputs.lungs,
+            airways=inputs.airways,
+            seed_ras=None if job.seed_ras is None else np.array(job.seed_ras, float),
+            marks=inputs.marks,
+            classifier=inputs.classifier,
+            progress=within(report, 0.1, 0.95),
+        )
+    progress("Writing the results", 0.95)
+    with folder.staging() as stage:
+        write_analysis(analysis, inputs.scan, stage)
+        summary = publish(folder, stage, summarise(analysis, job.parameters, job.case_id, inputs.warnings))
+    progress("Done", 1.0)
+    return summary

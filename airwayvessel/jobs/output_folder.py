@@ -1,0 +1,95 @@
+"""Putting a run's files into OUT all at once, and losing nothing of the user's."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+
+from airwayvessel.contract.errors import InputError
+from airwayvessel.contract.jobs import CLASSIFIER_FILE, SUMMARY_FILE
+
+KEPT_FOLDER = "kept"
+RECORD_FILE = ".airwayvessel.json"
+"""The checksums of the files as we wrote them, by which an edited one is known."""
+_RECORD_FORMAT = 1
+
+
+class OutputFolder:
+    def __init__(self, path: Path, inputs: Iterable[Path] = ()) -> None:
+        """Refuses at once a folder that cannot be written, and creates nothing yet."""
+        self._path = path
+        self._inputs = list(inputs)
+        with self._explaining_failure():
+            nearest = next(each for each in (path, *path.absolute().parents) if each.exists())
+            TemporaryFile(dir=nearest).close()
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """A folder to write into, on the same disk. What is not published from it is dropped."""
+        with self._explaining_failure():
+            self._path.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(prefix=".unfinished-", dir=self._path) as stage:
+                yield Path(stage)
+
+    def to_keep(self, stage: Path) -> dict[str, str]:
+        """Where to move each file that is in the way, or out of date, and that no rerun would bring back."""
+        written = self._written()
+        new = {each.name: _checksum(each) for each in stage.iterdir()}
+        names = []
+        for name in dict.fromkeys([*new, SUMMARY_FILE, CLASSIFIER_FILE]):
+            old = self._path / name
+            if not old.exists():
+                continue
+            checksum = _checksum(old) if old.is_file() else "folder"
+            is_input = any(each.exists() and old.samefile(each) for each in self._inputs)
+            replaceable = checksum == written.get(name) and not is_input and name != CLASSIFIER_FILE
+            stays = is_input and name not in new
+            if not (replaceable or stays or checksum == new.get(name)):
+                names.append(name)
+        folders = (f"{KEPT_FOLDER}/{n}" for n in count(1))
+        folder = next(each for each in folders if not (self._path / each).exists())
+        return {name: f"{folder}/{name}" for name in sorted(names)}
+
+    def publish(self, stage: Path, kept: dict[str, str]) -> None:
+        """Move the staged files in. If one move fails, as for a file open in a spreadsheet, all are undone."""
+        checksums = {each.name: _checksum(each) for each in stage.iterdir()}
+        record = {"format_version": _RECORD_FORMAT, "sha256": self._written() | checksums}
+        (stage / RECORD_FILE).write_text(json.dumps(record, indent=1), encoding="utf-8")
+        # The summary leaves first and arrives last: a folder that has one is complete.
+        names = sorted([*checksums, RECORD_FILE], key=lambda name: name == SUMMARY_FILE)
+        moves = [
+            (self._path / name, self._path / kept[name] if name in kept else stage / "replaced" / name)
+            for name in dict.fromkeys([*reversed(names), *kept])
+            if (self._path / name).exists()
+        ]
+        with ExitStack() as undo:
+            for source, target in moves + [(stage / name, self._path / name) for name in names]:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                source.replace(target)
+                undo.callback(target.replace, source)
+            undo.pop_all()
+
+    def _written(self) -> dict[str, str]:
+        try:
+            record = json.loads((self._path / RECORD_FILE).read_bytes())
+            return dict(record["sha256"]) if record["format_version"] == _RECORD_FORMAT else {}
+        except (FileNotFoundError, ValueError, LookupError, TypeError):
+            return {}  # so every file counts as the user's
+
+    @contextmanager
+    def _explaining_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(
+                f"The results cannot be written to {self._path}: {error.strerror or error}. "
+                "Give a folder that you may write to, with free space and none of its files open."
+            ) from error
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
