@@ -64,7 +64,7 @@ class Volume:
         """`voxels` on a grid with these axes, which starts at `first_index` and advances `step` voxels."""
         matrix = self.index_to_ras.copy()
         matrix[:3, :3] *= np.asarray(step)
-        matrix[:3, 3] = self.to_ras(first_index)
+        matrix[:3, 3] = self.to_ras(np.broadcast_to(first_index, 3))
         return Volume(voxels, matrix)
 
     def crop(self, box: Box) -> "Volume":
