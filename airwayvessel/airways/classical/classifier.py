@@ -1,0 +1,155 @@
+"""Tells airway from leak, and learns from a user's points."""
+
+import zipfile
+import zlib
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from airwayvessel.airways.classical.features import FEATURE_COUNT, describe_points
+from airwayvessel.airways.classical.lessons import lessons_from
+from airwayvessel.airways.classical.svm import Svm
+from airwayvessel.airways.marks import Marks
+from airwayvessel.contract.errors import InputError
+from airwayvessel.imaging.volume import Volume
+
+SHIPPED_PATH = Path(__file__).parents[2] / "models" / "airway_classifier.npz"
+FORMAT = "airwayvessel airway classifier"
+FORMAT_VERSION = 1
+"""Rises with any change to the features, since the stored samples then mean something else."""
+MOST_SAMPLES = 12_000
+"""Retraining holds a kernel matrix of this side: 1.2 GB."""
+_MOST_BYTES = 16_000_000
+_COST = 2.0
+_KEPT_MARGIN = 1.3
+_FARTHEST_SCORE = 5.0
+"""In standard deviations. No one feature may put a point out of every sample's reach."""
+_KERNEL_WIDTH = FEATURE_COUNT**0.5
+"""LIBSVM's default, as in the paper: gamma is one over the number of features."""
+
+
+@dataclass(frozen=True, eq=False)
+class AirwayClassifier:
+    """It holds statistics of small patches: no image, no position and nothing from a scan's header."""
+
+    means: np.ndarray
+    deviations: np.ndarray
+    svm: Svm
+    provenance: str
+    """The training data and its licence."""
+
+    @classmethod
+    def trained(cls, features: np.ndarray, is_airway: np.ndarray, provenance: str) -> "AirwayClassifier":
+        """A new classifier. It keeps the samples near its boundary: the others would not move it."""
+        means, deviations = features.mean(axis=0), np.maximum(features.std(axis=0), 1e-9)
+        samples, costs = _scaled(features, means, deviations), np.where(is_airway, _COST, -_COST)
+        near = np.sign(costs) * Svm.fit(samples, costs).decision(samples) < _KEPT_MARGIN
+        return cls(means, deviations, Svm.fit(samples[near], costs[near]), provenance)
+
+    @staticmethod
+    @cache
+    def shipped() -> "AirwayClassifier":
+        return AirwayClassifier.load(SHIPPED_PATH)
+
+    @classmethod
+    def load(cls, source: str | Path | IO[bytes]) -> "AirwayClassifier":
+        try:
+            arrays = _read_arrays(source)
+            if arrays["format"].item() != FORMAT:
+                raise ValueError(FORMAT)
+            if (version := int(arrays["version"].item())) != FORMAT_VERSION:
+                raise InputError(
+                    f"The airway classifier has format version {version}, and this release reads version "
+                    f"{FORMAT_VERSION}. Retrain it from your points."
+                )
+            return cls._from_arrays(arrays)
+        except OSError as error:
+            raise InputError(
+                f"The airway classifier cannot be read: {error.strerror}. Check its path."
+            ) from error
+        except (
+            ValueError,
+            TypeError,
+            KeyError,
+            EOFError,
+            RuntimeError,
+            zipfile.BadZipFile,
+            zlib.error,
+        ) as error:
+            raise InputError(
+                "The file is no airway classifier, or is damaged. Choose a .npz file that AirwayVessel saved."
+            ) from error
+
+    def save(self, target: str | Path | IO[bytes]) -> None:
+        if isinstance(target, str | Path):
+            with open(target, "wb") as file:  # Given a name, numpy would add a suffix to it.
+                return self.save(file)
+        np.savez_compressed(target, **self.to_arrays())
+
+    def to_arrays(self) -> dict[str, Any]:
+        own = {name: value for name, value in vars(self).items() if name != "svm"}
+        named = {"format": FORMAT, "version": FORMAT_VERSION, **own, **vars(self.svm)}
+        return {name: np.asarray(value) for name, value in named.items()}
+
+    def decide(self, ct: Volume, points_ras: np.ndarray) -> np.ndarray:
+        """A signed value for each point: positive for airway, and beyond 1 either way when it is sure."""
+        return self.decision(describe_points(ct, points_ras))
+
+    def decision(self, features: np.ndarray) -> np.ndarray:
+        """`decide` for rows from `describe_points`, which any number of classifiers can share."""
+        return self.svm.decision(_scaled(features, self.means, self.deviations))
+
+    def retrained(self, ct: Volume, marks: Marks) -> "AirwayClassifier":
+        """A classifier fitted to this one's samples and to the marks."""
+        if not len(marks):
+            return self
+        points_ras, costs = lessons_from(ct, marks)
+        if len(self.svm.samples) + len(costs) > MOST_SAMPLES:
+            raise InputError(
+                f"{len(marks)} points are more than this classifier can still learn from. "
+                "Use fewer, or start again from the shipped classifier."
+            )
+        taught = _scaled(describe_points(ct, points_ras), self.means, self.deviations)
+        samples = np.vstack([self.svm.samples, taught])
+        return replace(self, svm=Svm.fit(samples, np.concatenate([self.svm.costs, costs])))
+
+    @classmethod
+    def _from_arrays(cls, arrays: dict[str, np.ndarray]) -> "AirwayClassifier":
+        count = len(arrays["costs"])
+        shapes = {
+            **dict.fromkeys(["means", "deviations"], (FEATURE_COUNT,)),
+            **dict.fromkeys(["costs", "coefficients"], (count,)),
+            "samples": (count, FEATURE_COUNT),
+            "intercept": (),
+        }
+        for name, shape in shapes.items():
+            if (
+                arrays[name].shape != shape
+                or arrays[name].dtype.kind != "f"
+                or not np.isfinite(arrays[name]).all()
+            ):
+                raise ValueError(name)
+            arrays[name].setflags(write=False)
+        if (arrays["deviations"] <= 0).any() or set(np.sign(arrays["costs"])) != {-1, 1}:
+            raise ValueError("deviations or costs")
+        svm = Svm(arrays["samples"], arrays["costs"], arrays["coefficients"], float(arrays["intercept"]))
+        return cls(arrays["means"], arrays["deviations"], svm, str(arrays["provenance"]))
+
+
+def _scaled(features: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+    return np.asarray(
+        ((features - means) / deviations).clip(-_FARTHEST_SCORE, _FARTHEST_SCORE) / _KERNEL_WIDTH
+    )
+
+
+def _read_arrays(source: str | Path | IO[bytes]) -> dict[str, np.ndarray]:
+    with zipfile.ZipFile(source) as archive:
+        if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
+            raise ValueError("too large")
+        return {
+            name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name), allow_pickle=False)
+            for name in archive.namelist()
+        }
