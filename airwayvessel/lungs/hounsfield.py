@@ -1,0 +1,30 @@
+"""Refusing volumes that are not a CT in Hounsfield units."""
+
+import numpy as np
+
+from airwayvessel.contract.errors import InputError
+from airwayvessel.imaging.volume import Volume
+
+_SAMPLES_PER_AXIS = 64
+_FEWEST_SLICES = 5
+_LEAST_SHARE = 0.005
+
+
+def require_hounsfield(ct: Volume) -> None:
+    """Raise InputError unless this is a 3D image with air near -1000 and soft tissue near 0."""
+    if min(ct.shape) < _FEWEST_SLICES:
+        slices = "a single slice" if min(ct.shape) == 1 else f"only {min(ct.shape)} slices"
+        raise InputError(f"The volume has {slices}. Give the whole chest CT series.")
+    sample = ct.voxels[tuple(slice(None, None, max(size // _SAMPLES_PER_AXIS, 1)) for size in ct.shape)]
+    lowest, highest = sample.min(), sample.max()
+    if lowest == highest:
+        raise InputError(f"The volume is blank: its value is {lowest:g} throughout. Give a chest CT.")
+    for name, usual, present in [
+        ("air", -1000, sample < -700),
+        ("soft tissue", 0, (sample > -200) & (sample < 200)),
+    ]:
+        if present.mean() < _LEAST_SHARE:
+            raise InputError(
+                f"The volume is not a chest CT in Hounsfield units: its values, {lowest:g} to {highest:g}, "
+                f"show no {name} (near {usual}). Give the original CT, not an MRI or a rescaled export."
+            )
