@@ -18,6 +18,8 @@ _LEAK_ML = 2.0
 _TRUNK_RIM_MM = 3.0
 _AIR_HU = -800
 _CLOSING_MM = 0.8
+_RIM_MM = 1.4
+_RIM_HU = -700
 
 
 def grow_first_tree(ct: Volume, trunk: Volume, root_ras: np.ndarray) -> Volume:
@@ -44,9 +46,19 @@ def grow_first_tree(ct: Volume, trunk: Volume, root_ras: np.ndarray) -> Volume:
     return around.with_voxels(_without_holes(closed))
 
 
-def joined_to(mask: np.ndarray, seeds: np.ndarray, *, by_corners: bool = False) -> np.ndarray:
+def with_rim(ct: Volume, first: Volume) -> np.ndarray:
+    """The first tree on the CT's whole grid, with the partly filled voxels that its low threshold left out."""
+    start = np.rint(ct.to_index(first.to_ras([0, 0, 0]))).astype(int)
+    box = tuple(map(slice, start, start + first.shape))
+    rim = dilate(first.voxels, ct.spacing_mm, _RIM_MM) & (ct.voxels[box] < _RIM_HU)
+    mask = np.zeros(ct.shape, bool)
+    mask[box] = joined_to(first.voxels | rim, first.voxels)
+    return mask
+
+
+def joined_to(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     """The pieces of a mask that hold a seed."""
-    pieces, count = ndimage.label(mask, np.ones((3, 3, 3)) if by_corners else None)
+    pieces, count = ndimage.label(mask)
     holds_seed = np.zeros(count + 1, bool)
     holds_seed[pieces[seeds]] = True
     holds_seed[0] = False

@@ -1,0 +1,35 @@
+"""The chain of Lee and others, from the trunk of the tree to its mask."""
+
+import numpy as np
+
+from airwayvessel.airways.classical.classifier import AirwayClassifier
+from airwayvessel.airways.classical.first_tree import grow_first_tree, with_rim
+from airwayvessel.airways.classical.growth import grow_paths, worth_keeping
+from airwayvessel.airways.classical.lumen import paint_lumen
+from airwayvessel.airways.classical.seeds import open_places, seeds_of
+from airwayvessel.contract.progress import Progress, silent, within
+from airwayvessel.imaging.volume import Volume
+
+
+def grow_classically(
+    ct: Volume,
+    trunk: Volume,
+    root_ras: np.ndarray,
+    classifier: AirwayClassifier,
+    sensitivity: float = 0.5,
+    progress: Progress = silent,
+) -> Volume:
+    """The airway lumen, as a boolean mask on the CT's grid. `sensitivity` runs from 0 to 1."""
+
+    def judge(points_ras: np.ndarray) -> np.ndarray:
+        return classifier.decide(ct, points_ras) + (sensitivity - 0.5)
+
+    progress("Growing the central airways", 0.0)
+    first = grow_first_tree(ct, trunk, root_ras)
+    seeds_ras, directions_ras = seeds_of(ct, first, root_ras)
+    is_open = open_places(ct, first, root_ras)
+    paths = grow_paths(ct, seeds_ras, directions_ras, is_open, judge, within(progress, 0.15, 0.9))
+    progress("Drawing the lumen", 0.9)
+    mask = with_rim(ct, first)
+    paint_lumen(mask, ct, paths.points_ras[worth_keeping(paths)])
+    return ct.with_voxels(mask)
