@@ -61,7 +61,8 @@ def _search(chest: Chest) -> Trunk | None:
     lung_ml = _lung_ml(chest)
     unforked = None
     for tube in upright_tubes(chest)[:_TUBES_TRIED]:
-        point = tube.centres[len(tube.centres) // 5]
+        wide = tube.centres[tube.radii_mm > 0.8 * tube.radius_mm]
+        point = wide[len(wide) // 2]
         trunk = grow_trunk(chest.coarse, point, 2 * tube.radius_mm)
         if trunk is None or not _leads_into_lungs(chest, trunk, lung_ml):
             continue
