@@ -9,7 +9,8 @@ import numpy as np
 import SimpleITK as sitk
 
 from airwayvessel.contract.errors import InputError
-from airwayvessel.imaging.dicom_series import Series, Slice, choose_series
+from airwayvessel.imaging.dicom_header import Slice
+from airwayvessel.imaging.dicom_series import Series, choose_series
 from airwayvessel.imaging.hounsfield import to_hounsfield
 from airwayvessel.imaging.itk import index_to_ras, silenced
 from airwayvessel.imaging.limits import check_grid
@@ -26,10 +27,10 @@ def read_dicom(source: Path) -> tuple[Volume, list[str]]:
     with silenced():
         series, warnings = choose_series(source)
         places, step_lps, origin_lps = _lay_out(series)
-        size = (*series.header.GetSize()[:2], int(places.max()) + 1)
-        pixel_mm = series.header.GetSpacing()[:2]
-        check_grid("The DICOM series", size, (*pixel_mm, float(np.linalg.norm(step_lps))))
-        voxels = np.empty(size[::-1], np.int16)
+        shape = (int(places.max()) + 1, *series.first.shape)
+        axes_lps = np.vstack([step_lps, series.first.axes_lps]).T
+        check_grid("The DICOM series", shape[::-1], np.linalg.norm(axes_lps, axis=0)[::-1].tolist())
+        voxels = np.empty(shape, np.int16)
         taken, firsts = np.unique(places, return_index=True)
         _decode([series.slices[n] for n in firsts], taken, voxels)
         if doubles := np.setdiff1d(np.arange(len(places)), firsts).tolist():
@@ -41,9 +42,7 @@ def read_dicom(source: Path) -> tuple[Volume, list[str]]:
             f"The series lacks {missing} of its {len(voxels)} slices. They were interpolated from their "
             "neighbours, and thin airways may be lost there."
         )
-    in_plane = series.direction_lps[:, :2] * pixel_mm
-    axes = np.column_stack([step_lps, in_plane[:, 1], in_plane[:, 0]])
-    return Volume(voxels, index_to_ras(axes, origin_lps)), warnings
+    return Volume(voxels, index_to_ras(axes_lps, origin_lps)), warnings
 
 
 def _lay_out(series: Series) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -77,15 +76,17 @@ def _lay_out(series: Series) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _decode(slices: list[Slice], places: np.ndarray, voxels: np.ndarray) -> None:
     files: dict[Path, list[tuple[int, int]]] = defaultdict(list)
     for each, place in zip(slices, places, strict=True):
+        if not each.complete:
+            raise cut_short(each.path)
         files[each.path].append((each.frame, place))
 
     def decode(path: Path) -> None:
         try:
             image = sitk.ReadImage(str(path), imageIO="GDCMImageIO")
-        except RuntimeError as error:
+            for frame, place in files[path]:
+                to_hounsfield(sitk.GetArrayViewFromImage(image)[frame], voxels[place])
+        except (RuntimeError, IndexError) as error:
             raise cut_short(path) from error
-        for frame, place in files[path]:
-            to_hounsfield(sitk.GetArrayViewFromImage(image)[frame], voxels[place])
 
     with ThreadPoolExecutor(sitk.ProcessObject.GetGlobalDefaultNumberOfThreads()) as pool:
         list(pool.map(decode, files))

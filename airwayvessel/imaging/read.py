@@ -10,7 +10,6 @@ import numpy as np
 
 from airwayvessel.contract.errors import InputError
 from airwayvessel.contract.labels import AIRWAY_LABELS, LUNG_LABELS, Label
-from airwayvessel.imaging.dicom import read_dicom
 from airwayvessel.imaging.hounsfield import to_hounsfield
 from airwayvessel.imaging.itk import to_volume
 from airwayvessel.imaging.masks import onto_grid, relabel
@@ -33,7 +32,7 @@ class Scan:
 def read_ct(path: str | PathLike[str]) -> Scan:
     """Read a DICOM folder, or any volume file that SimpleITK reads."""
     path = Path(path)
-    stored, notes = read_dicom(path) if path.is_dir() else _read_file(path)
+    stored, notes = _read_dicom(path) if path.is_dir() else _read_file(path)
     orientation = Orientation.of(stored)
     turned = orientation.to_standard(stored)
     return Scan(turned.with_voxels(np.ascontiguousarray(turned.voxels)), orientation, notes + _shear(stored))
@@ -51,6 +50,12 @@ def read_mask(
     return onto_grid(Orientation.of(stored).to_standard(stored), scan.volume, path.name)
 
 
+def _read_dicom(path: Path) -> tuple[Volume, list[str]]:
+    from airwayvessel.imaging.dicom import read_dicom  # other formats are spared the import of pydicom
+
+    return read_dicom(path)
+
+
 def _read_file(path: Path) -> tuple[Volume, list[str]]:
     header = read_header(path)
     is_dicom = header.GetImageIOFromFileName(str(path)) == "GDCMImageIO"
@@ -60,7 +65,7 @@ def _read_file(path: Path) -> tuple[Volume, list[str]]:
     if header.GetNumberOfComponents() > 1:
         raise InputError(f"{path.name} has several values in each voxel. Give one CT in Hounsfield units.")
     if is_dicom:
-        return read_dicom(path)
+        return _read_dicom(path)
     stored = to_volume(read_image(header))
     voxels = stored.voxels if stored.voxels.dtype == np.int16 else np.empty(stored.shape, np.int16)
     for values, out in zip(stored.voxels, voxels, strict=True):  # by slice, to need no third copy

@@ -5,6 +5,7 @@ from pathlib import Path
 import SimpleITK as sitk
 
 from airwayvessel.contract.errors import InputError
+from airwayvessel.imaging.completeness import is_complete
 from airwayvessel.imaging.itk import silenced
 from airwayvessel.imaging.limits import check_grid
 
@@ -46,11 +47,14 @@ def read_header(path: Path) -> sitk.ImageFileReader:
 
 
 def read_image(header: sitk.ImageFileReader) -> sitk.Image:
-    try:
-        with silenced():
-            image: sitk.Image = header.Execute()
-    except RuntimeError as error:
-        raise cut_short(Path(header.GetFileName())) from error
+    path = Path(header.GetFileName())
+    with silenced():
+        try:
+            image = header.Execute()
+        except RuntimeError as error:
+            raise cut_short(path) from error
+        if not is_complete(path, image):
+            raise cut_short(path)
     return image
 
 

@@ -6,7 +6,7 @@ import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -19,10 +19,8 @@ from airwayvessel.imaging.read import Scan
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.imaging.write import write_segmentation
 from airwayvessel.jobs.output_folder import OutputFolder
+from airwayvessel.pipeline import AirwayAnalysis
 from airwayvessel.tubes.branch import Branch
-
-if TYPE_CHECKING:
-    from airwayvessel.pipeline import AirwayAnalysis
 
 Summary = dict[str, Any]
 
@@ -36,7 +34,7 @@ _CONTROL_POINT_MM = 2.0
 
 
 def summarise(
-    analysis: "AirwayAnalysis", parameters: AirwayParameters, case_id: str | None, warnings: list[str]
+    analysis: AirwayAnalysis, parameters: AirwayParameters, case_id: str | None, warnings: list[str]
 ) -> Summary:
     tree = analysis.tree
     measures = {
@@ -58,7 +56,7 @@ def summarise(
     }
 
 
-def write_analysis(analysis: "AirwayAnalysis", scan: Scan, stage: Path) -> None:
+def write_analysis(analysis: AirwayAnalysis, scan: Scan, stage: Path) -> None:
     tree = analysis.tree
     with ThreadPoolExecutor() as pool:  # SimpleITK releases the GIL
         masks = [

@@ -1,7 +1,5 @@
 """The airway tree of a CT, from files to files."""
 
-from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +8,9 @@ from airwayvessel.contract.jobs import AirwayJob
 from airwayvessel.contract.progress import Progress, silent, within
 from airwayvessel.jobs.airway_files import Summary, publish, summarise, write_analysis
 from airwayvessel.jobs.airway_inputs import read_inputs
+from airwayvessel.jobs.first_run import explaining_first_run
 from airwayvessel.jobs.output_folder import OutputFolder
+from airwayvessel.pipeline import analyse_airways
 
 
 def run_airways(job: AirwayJob, progress: Progress = silent) -> Summary:
@@ -18,12 +18,7 @@ def run_airways(job: AirwayJob, progress: Progress = silent) -> Summary:
     named = (job.ct, job.lungs, job.airways, job.points, job.model)
     folder = OutputFolder(Path(job.out), [Path(each) for each in named if each is not None])
     progress("Reading the scan", 0.0)
-    with ThreadPoolExecutor() as pool:  # importing the algorithms takes as long as reading: do both at once
-        pool.submit(import_module, "airwayvessel.pipeline")
-        inputs = read_inputs(job)
-    from airwayvessel.jobs.first_run import explaining_first_run
-    from airwayvessel.pipeline import analyse_airways
-
+    inputs = read_inputs(job)
     with explaining_first_run(progress) as report:
         analysis = analyse_airways(
             inputs.scan.volume,

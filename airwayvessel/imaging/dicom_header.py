@@ -1,0 +1,82 @@
+"""What a DICOM file says of its slices.
+
+pydicom reads this, since GDCM hides the frames' positions and makes up a spacing or pixels that are missing.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydicom import Dataset, dcmread
+
+_END_OF_FRAGMENTS = bytes.fromhex("feffdde000000000")
+
+
+@dataclass(frozen=True, eq=False)
+class Slice:
+    path: Path
+    frame: int
+    complete: bool
+    patient: str
+    modality: str
+    series_uid: str
+    series_number: str
+    shape: tuple[int, int]
+    position_lps: np.ndarray
+    axes_lps: np.ndarray
+    """2 by 3: the step in millimetres from one row to the next, and from one column to the next."""
+
+
+def read_slices(path: Path) -> list[Slice]:
+    """The grey slices of a file that say where they are. Reports, indexes and viewers have none."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(132)
+            if not (start.endswith(b"DICM") or start.startswith(b"\x08\0")):  # some lack the preamble
+                return []
+            file.seek(0)
+            header = dcmread(file, stop_before_pixels=True, force=True)
+            if header.SamplesPerPixel != 1:
+                return []
+            frames = header.get("PerFrameFunctionalGroupsSequence") or [Dataset()]
+            complete = _holds_all_pixels(header, len(frames), file.read())
+        return [_slice(path, header, n, frame, complete) for n, frame in enumerate(frames)]
+    except MemoryError:
+        raise
+    except Exception:  # pydicom has no one error for a damaged file; the gap that it leaves is noticed later
+        return []
+
+
+def _holds_all_pixels(header: Dataset, frame_count: int, rest: bytes) -> bool:
+    syntax = header.file_meta.get("TransferSyntaxUID")
+    if syntax and syntax.is_compressed:
+        return _END_OF_FRAGMENTS in rest
+    needed = frame_count * header.Rows * header.Columns * header.BitsAllocated // 8
+    return len(rest) >= needed + 8 or bool(syntax and syntax.is_deflated)  # 8: the tag and its length
+
+
+def _slice(path: Path, header: Dataset, n: int, frame: Dataset, complete: bool) -> Slice:
+    def numbers(group: str, tag: str, shape: Any) -> np.ndarray:
+        """The frame's own value, else that of all frames, else that of a file with one slice."""
+        holders = [frame, *header.get("SharedFunctionalGroupsSequence", [])]
+        holder = next((each[group][0] for each in holders if group in each), header)
+        return np.asarray_chkfinite(holder[tag].value, float).reshape(shape)
+
+    directions = numbers("PlaneOrientationSequence", "ImageOrientationPatient", (2, 3))[::-1]
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    axes = directions * numbers("PixelMeasuresSequence", "PixelSpacing", (2, 1))
+    if not np.linalg.norm(np.cross(*axes)) > 0:
+        raise ValueError("the slice spans no plane")
+    return Slice(
+        path,
+        n,
+        complete,
+        patient=str(header.get("PatientID")),
+        modality=str(header.get("Modality")),
+        series_uid=str(header.get("SeriesInstanceUID")),
+        series_number=str(header.get("SeriesNumber")),
+        shape=(header.Rows, header.Columns),
+        position_lps=numbers("PlanePositionSequence", "ImagePositionPatient", 3),
+        axes_lps=axes,
+    )
