@@ -23,7 +23,7 @@ def voxel_indices(mask: np.ndarray) -> np.ndarray:
     return np.stack(np.unravel_index(np.flatnonzero(mask != 0), mask.shape), axis=1)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def cheapest_paths(
     indices: np.ndarray,
     rows: np.ndarray,

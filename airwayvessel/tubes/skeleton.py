@@ -16,6 +16,10 @@ from airwayvessel.tubes.paths import cheapest_paths, number_voxels
 # A bump that stays this near a chosen path belongs to that tube's surface: a spur, not a branch.
 SPUR_RADII = 1.6
 SPUR_MM = 1.5
+# In a wide tube that is far from round, a path must also stand out by this much beyond those bounds.
+LEAST_EXPOSED_RADII = 0.7
+# A path this near a chosen one joins it, where it might run beside it for centimetres.
+CORE_RADII = 0.45
 # A tube ends where its depth falls faster than this along it. Beyond, a path only runs out to a corner.
 END_SLOPE = 0.5
 
@@ -32,6 +36,27 @@ class Skeleton:
     step_mm: np.ndarray
     """The distance to the parent."""
     on_axis: np.ndarray
+
+    @property
+    def piece(self) -> np.ndarray:
+        """For each row, the number of its connected piece. Piece 0 has the first root."""
+        return np.cumsum(self.parent < 0) - 1
+
+    @property
+    def is_tip(self) -> np.ndarray:
+        tips = self.on_axis.copy()
+        tips[self.parent[self.on_axis & (self.parent >= 0)]] = False
+        return tips
+
+    def ancestors(self, rows: np.ndarray, steps: int) -> np.ndarray:
+        """The rows so many steps nearer the root, or the root."""
+        for _ in range(steps):
+            rows = np.where(self.parent[rows] < 0, rows, self.parent[rows])
+        return rows
+
+    def below(self, chosen: np.ndarray) -> np.ndarray:
+        """Which rows are chosen, or have a chosen row between them and their root."""
+        return accumulate_down(self.parent, chosen.astype(float)) > 0
 
 
 def skeletonise(mask: Volume, root_ras: np.ndarray | None = None) -> Skeleton:
@@ -67,7 +92,7 @@ def skeletonise(mask: Volume, root_ras: np.ndarray | None = None) -> Skeleton:
     return Skeleton(indices + corner, parent, depth, step, on_axis)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def accumulate_down(parent: np.ndarray, values: np.ndarray) -> np.ndarray:
     """For each row, the sum of `values` from its root to it."""
     totals = values.copy()
@@ -77,7 +102,7 @@ def accumulate_down(parent: np.ndarray, values: np.ndarray) -> np.ndarray:
     return totals
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _depths(indices: np.ndarray, rows: np.ndarray, spacing: np.ndarray) -> np.ndarray:
     """An exact distance transform, one axis at a time, that visits only the mask."""
     flat = rows.ravel()
@@ -99,7 +124,7 @@ def _depths(indices: np.ndarray, rows: np.ndarray, spacing: np.ndarray) -> np.nd
     return np.sqrt(squared)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _middle_near(
     row: int, indices: np.ndarray, rows: np.ndarray, depth: np.ndarray, spacing: np.ndarray
 ) -> int:
@@ -123,7 +148,7 @@ def _middle_near(
             return row
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _choose_paths(
     farthest_first: np.ndarray,
     indices: np.ndarray,
@@ -133,35 +158,57 @@ def _choose_paths(
     step: np.ndarray,
     spacing: np.ndarray,
 ) -> np.ndarray:
+    """Which rows are on the axis. Where a path joins another early, its `parent` and `step` are changed."""
     on_axis = parent < 0
     covered = np.zeros(len(parent), np.bool_)
+    joins, join_mm = np.full(len(parent), -1), np.full(len(parent), np.inf)
     for tip in farthest_first:
-        if covered[tip]:
+        if covered[tip] or on_axis[tip]:
             continue
-        row, end, walked, best = tip, tip, 0.0, depth[tip]
-        while not on_axis[row]:
+        row, end, walked, exposed, best = tip, tip, 0.0, 0.0, depth[tip]
+        while not on_axis[row] and joins[row] < 0:
             walked += step[row]
+            exposed += 0.0 if covered[row] else step[row]
             row = parent[row]
             if depth[row] - END_SLOPE * walked > best:
                 end, best = row, depth[row] - END_SLOPE * walked
+        if exposed < LEAST_EXPOSED_RADII * (depth[row] - SPUR_MM):
+            continue
+        if not on_axis[row]:
+            parent[row], step[row] = joins[row], join_mm[row]
         row, past_end = tip, True
         while not on_axis[row]:
             past_end = past_end and row != end
             on_axis[row] = not past_end
-            _cover(covered, rows, indices[row], SPUR_RADII * depth[row] + SPUR_MM, spacing)
+            core = 0.0 if past_end else CORE_RADII * depth[row]
+            reach = SPUR_RADII * depth[row] + SPUR_MM
+            _cover(row, indices[row], reach, core, spacing, rows, covered, joins, join_mm)
             row = parent[row]
     return on_axis
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _cover(
-    covered: np.ndarray, rows: np.ndarray, centre: np.ndarray, radius: float, spacing: np.ndarray
+    axis_row: int,
+    centre: np.ndarray,
+    radius: float,
+    core: float,
+    spacing: np.ndarray,
+    rows: np.ndarray,
+    covered: np.ndarray,
+    joins: np.ndarray,
+    join_mm: np.ndarray,
 ) -> None:
+    """Mark the voxels within `radius` of one on the axis, and let later ones within `core` join it."""
     reach_k, reach_j = int(radius / spacing[0]), int(radius / spacing[1])
     for k in range(max(centre[0] - reach_k, 0), min(centre[0] + reach_k + 1, rows.shape[0])):
         for j in range(max(centre[1] - reach_j, 0), min(centre[1] + reach_j + 1, rows.shape[1])):
-            left = radius**2 - ((k - centre[0]) * spacing[0]) ** 2 - ((j - centre[1]) * spacing[1]) ** 2
-            reach = int(np.sqrt(left) / spacing[2]) if left >= 0 else -1
+            across = ((k - centre[0]) * spacing[0]) ** 2 + ((j - centre[1]) * spacing[1]) ** 2
+            reach = int(np.sqrt(radius**2 - across) / spacing[2]) if across <= radius**2 else -1
             for i in range(max(centre[2] - reach, 0), min(centre[2] + reach + 1, rows.shape[2])):
-                if rows[k, j, i]:
-                    covered[rows[k, j, i] - 1] = True
+                row = rows[k, j, i] - 1
+                if row >= 0:
+                    covered[row] = True
+                    squared = across + ((i - centre[2]) * spacing[2]) ** 2
+                    if row > axis_row and squared < min(core, join_mm[row]) ** 2:
+                        joins[row], join_mm[row] = axis_row, np.sqrt(squared)

@@ -1,0 +1,1 @@
+"""Training the airway network. Needs the `train` extra."""

@@ -1,0 +1,1 @@
+"""The default method: a small network that is run only along the tree."""

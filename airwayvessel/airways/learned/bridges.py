@@ -1,0 +1,104 @@
+"""Joining pieces of airway across a plug, a stenosis or a stretch too thin to see."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from airwayvessel.imaging.resample import interpolate
+from airwayvessel.imaging.volume import Volume
+from airwayvessel.tubes.skeleton import Skeleton
+
+DENSE_HU = -500
+"""Halfway between air and mucus."""
+
+_HEADING_MM = 4.5
+_LEAST_PIECE_MM = 3.0
+# Only mucus or tissue explains a long gap. One through aerated lung is an airway with too faint a wall.
+_FAINT_GAP_MM = 8.0
+_SIDE_GAP_MM = 4.0
+_LEAST_COSINE = 0.7
+_SIDEWAYS_SLACK_MM = 1.0
+# No thin twig leaves a wider tube than this, and the oesophagus lies beside those.
+_WIDEST_SIDE_MM = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Bridge:
+    start_ras: np.ndarray
+    end_ras: np.ndarray
+    radius_mm: float
+
+
+class Pieces:
+    """The axis points of a skeleton's pieces, each with the direction that its tube runs in there."""
+
+    def __init__(self, skeleton: Skeleton, grid: Volume, ct: Volume) -> None:
+        piece = skeleton.piece
+        lengths = np.bincount(piece, skeleton.step_mm * skeleton.on_axis)
+        rows = np.flatnonzero(skeleton.on_axis & ((lengths >= _LEAST_PIECE_MM)[piece] | (piece == 0)))
+        self._ct, self._piece = ct, piece[rows]
+        self._points = grid.to_ras(skeleton.indices[rows])
+        self._nearby = KDTree(self._points)
+        self._is_end = skeleton.is_tip[rows] | ((skeleton.parent[rows] < 0) & (self._piece > 0))
+        self._radii = skeleton.depth_mm[rows]
+        self._headings = _unit(self._points - grid.to_ras(skeleton.indices[skeleton.ancestors(rows, 5)]))
+        ends = np.flatnonzero(self._is_end)
+        for end, near in zip(
+            ends, self._nearby.query_ball_point(self._points[ends], _HEADING_MM), strict=True
+        ):
+            own = [each for each in near if self._piece[each] == self._piece[end]]
+            self._headings[end] = _unit(self._points[end] - self._points[own].mean(axis=0))
+            self._radii[end] = self._radii[own].mean()
+
+    def behind_plugs(self, max_gap_mm: float) -> np.ndarray:
+        """Points worth a look: ahead of each airway that ends against something dense."""
+        ends = np.flatnonzero(self._is_end & (self._radii > 1.0))
+        ahead = (
+            self._points[ends, None] + self._headings[ends, None] * np.arange(1.0, max_gap_mm + 6)[:, None]
+        )
+        dense = interpolate(self._ct, ahead) > DENSE_HU
+        blocked = dense[:, 1:5].sum(axis=1) >= 3
+        first_air = np.where(dense[:, 4:].all(axis=1), dense.shape[1] - 1, 4 + dense[:, 4:].argmin(axis=1))
+        return np.asarray(ahead[blocked, np.minimum(first_air[blocked] + 3, dense.shape[1] - 1)])
+
+    def bridges(self, max_gap_mm: float) -> list[Bridge]:
+        """The cheapest bridge to each piece that can be reached from the first, by way of others too."""
+        ends = np.flatnonzero(self._is_end & (self._piece > 0))
+        pairs = KDTree(self._points[ends]).sparse_distance_matrix(
+            self._nearby, max_gap_mm + _WIDEST_SIDE_MM, output_type="ndarray"
+        )
+        far, near = ends[pairs["i"]], pairs["j"]
+        possible = (self._piece[far] != self._piece[near]) & (self._is_end[near] | (self._piece[near] == 0))
+        far, near = far[possible], near[possible]
+        costs = self._costs(near, far, max_gap_mm)
+        order = np.argsort(costs)[: np.count_nonzero(np.isfinite(costs))]
+        far, near = far[order], near[order]
+
+        joined = np.arange(self._piece.max() + 1) == 0
+        bridges = []
+        while (ready := joined[self._piece[near]] & ~joined[self._piece[far]]).any():
+            a, b = near[ready.argmax()], far[ready.argmax()]
+            joined[self._piece[b]] = True
+            bridges.append(Bridge(self._points[a], self._points[b], float(min(self._radii[[a, b]]))))
+        return bridges
+
+    def _costs(self, near: np.ndarray, far: np.ndarray, max_gap_mm: float) -> np.ndarray:
+        """Infinite where the two tubes do not continue each other."""
+        span = self._points[far] - self._points[near]
+        length = np.linalg.norm(span, axis=1)
+        gap = length - self._radii[near] - self._radii[far]
+        leaving = ((span * self._headings[near]).sum(axis=1) + _SIDEWAYS_SLACK_MM) / length
+        arriving = (-(span * self._headings[far]).sum(axis=1) + _SIDEWAYS_SLACK_MM) / length
+        onward = self._is_end[near] & (leaving > _LEAST_COSINE)
+        sideways = (gap < _SIDE_GAP_MM) & (leaving > 0) & (self._radii[near] < _WIDEST_SIDE_MM)
+        fits = (onward | sideways) & (arriving > _LEAST_COSINE) & (gap < max_gap_mm)
+        long = np.flatnonzero(fits & (gap > _FAINT_GAP_MM))
+        middles = self._points[near[long], None] + span[long, None] * np.linspace(0.25, 0.75, 7)[:, None]
+        fits[long] = (interpolate(self._ct, middles) > DENSE_HU).all(axis=1)
+        bend = 2 - np.minimum(leaving, 1) - np.minimum(arriving, 1)
+        return np.where(fits, length * (1 + 2 * bend), np.inf)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9))

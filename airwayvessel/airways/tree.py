@@ -1,0 +1,59 @@
+"""The result of the airway step."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from airwayvessel.contract.labels import BRIDGED
+from airwayvessel.imaging.resample import interpolate
+from airwayvessel.imaging.volume import Volume
+from airwayvessel.tubes.branch import Branch
+from airwayvessel.tubes.centreline import branches_of
+from airwayvessel.tubes.skeleton import Skeleton, skeletonise
+
+DENSE_HU = -500
+"""Halfway between air and mucus."""
+
+
+@dataclass(frozen=True, eq=False)
+class AirwayTree:
+    labels: Volume
+    """LUMEN and BRIDGED, on the CT's grid."""
+    branches: list[Branch]
+    occluded_mm: list[float]
+    """For each branch, the length that is bridged and as dense as mucus or tissue."""
+    volume_ml: float
+
+    @property
+    def length_mm(self) -> float:
+        return sum(branch.length_mm for branch in self.branches)
+
+    @classmethod
+    def of(cls, ct: Volume, labels: Volume, root_ras: np.ndarray | None = None) -> "AirwayTree":
+        """Every piece of any airway mask, each rooted nearest to `root_ras`, or else at its top."""
+        if not labels.voxels.any():
+            return cls(labels, [], [], 0.0)
+        return cls._traced(ct, labels, skeletonise(labels, root_ras))
+
+    @classmethod
+    def joined_to(cls, ct: Volume, labels: Volume, root_ras: np.ndarray) -> "AirwayTree":
+        """The piece that holds the root. The others are erased from `labels`."""
+        skeleton = skeletonise(labels, root_ras)
+        labels.voxels[tuple(skeleton.indices[skeleton.piece > 0].T)] = 0
+        count = np.count_nonzero(skeleton.piece == 0)
+        first = replace(skeleton, **{name: column[:count] for name, column in vars(skeleton).items()})
+        return cls._traced(ct, labels, first)
+
+    @classmethod
+    def _traced(cls, ct: Volume, labels: Volume, skeleton: Skeleton) -> "AirwayTree":
+        branches = branches_of(skeleton, labels)
+        occluded_mm = [_occluded_mm(ct, labels, branch) for branch in branches]
+        return cls(labels, branches, occluded_mm, len(skeleton.parent) * labels.voxel_ml)
+
+
+def _occluded_mm(ct: Volume, labels: Volume, branch: Branch) -> float:
+    middles = (branch.points_ras[1:] + branch.points_ras[:-1]) / 2
+    bridged = labels.at(middles) == BRIDGED.value
+    if not bridged.any():
+        return 0.0
+    return float(np.diff(branch.distances_mm)[bridged & (interpolate(ct, middles) > DENSE_HU)].sum())
