@@ -1,4 +1,4 @@
-"""Labelled points for the airway classifier: the places that growth would ask about, in a scan with a reference.
+"""Labelled points for the airway classifier: the places that growth would ask about, given a reference.
 
 No classifier takes part in choosing them, so the samples of one scan hold nothing of another.
 """
@@ -6,21 +6,23 @@ No classifier takes part in choosing them, so the samples of one scan hold nothi
 import numpy as np
 from scipy.spatial import KDTree
 
-from airwayvessel.airways.classical.directional_tubes import STEP_MM, steps_ahead
+from airwayvessel.airways.classical.directional_tubes import steps_from
 from airwayvessel.airways.classical.growth import best_apart
 from airwayvessel.airways.classical.patches import patches_around
 from airwayvessel.airways.classical.rings import cast_rays
-from airwayvessel.imaging.volume import Volume, bounding_box
+from airwayvessel.imaging.volume import bounding_box
 from airwayvessel.tubes.centreline import trace_centrelines
+from airwayvessel.tubes.morphology import close
 from airwayvessel.tubes.paths import voxel_indices
 
 OUTSIDE_MM = 1.5
 """Nearer to the reference than this, a point may be lumen: the reference is no guide to width."""
 NEAR_TIP_MM = 6.0
 WALL_HU = 50.0
+RECESS_MM = 4.0
 
 
-def labelled_points(ct: Volume, reference: Volume, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def labelled_points(ct, reference, rng):
     """RAS points, and whether each is airway."""
     branches = trace_centrelines(reference)
     forks = {branch.parent for branch in branches}
@@ -29,15 +31,14 @@ def labelled_points(ct: Volume, reference: Volume, rng: np.random.Generator) -> 
     to_reference = KDTree(inside)
     axis = _spread_out(np.vstack([branch.points_ras for branch in branches]), 2.5, rng)
     air = _spread_out(rng.permutation(inside[ct.at(inside) < -900])[:3000], 5.0, rng)
+    around = ct.crop(bounding_box(reference.voxels))
 
     beside, headings = _step(ct, np.vstack([axis, air]), rng)
     off = to_reference.query(beside)[0] > OUTSIDE_MM
     leaked, leaked_headings = _step(ct, beside[off][:600], rng, headings[off][:600])
-    afar, afar_headings = _step(ct, _in_lungs(ct, reference, rng), rng)
-    points, headings = (
-        np.vstack([beside, leaked, afar]),
-        np.vstack([headings, leaked_headings, afar_headings]),
-    )
+    afar, afar_headings = _step(ct, _in_lungs(around, rng), rng)
+    points = np.vstack([beside, leaked, afar])
+    headings = np.vstack([headings, leaked_headings, afar_headings])
 
     airway = points[reference.at(points)]
     off = to_reference.query(points)[0] > OUTSIDE_MM
@@ -48,29 +49,41 @@ def labelled_points(ct: Volume, reference: Volume, rng: np.random.Generator) -> 
     walled = np.flatnonzero(walls_hu > WALL_HU)
     may_be_airway[walled] |= _stays_walled(ct, points[walled], headings[walled], to_reference)
     airway = np.vstack([_spread_out(airway, 1.5, rng), axis[::2]])
-    leaks = points[~may_be_airway]
+    leaks = np.vstack([points[~may_be_airway], _in_recesses(ct, around, to_reference, rng)])
     return np.vstack([airway, leaks]), np.arange(len(airway) + len(leaks)) < len(airway)
 
 
 def _step(ct, points, rng, headings=None):
-    steps = steps_ahead(ct, points, np.zeros_like(points) if headings is None else headings)
-    chosen = best_apart(steps.ends_ras, rng.random(len(steps.sources)), 1.0)
-    return steps.ends_ras[chosen], (steps.ends_ras - points[steps.sources])[chosen] / STEP_MM
+    steps = steps_from(ct, points).ahead(np.zeros_like(points) if headings is None else headings)
+    steps = steps[best_apart(steps.ends_ras, rng.random(len(steps.sources)), 1.0)]
+    return steps.ends_ras, steps.directions_ras
 
 
 def _spread_out(points, distance_mm, rng):
     return points[best_apart(points, rng.random(len(points)), distance_mm)]
 
 
-def _in_lungs(ct, reference, rng):
-    box = ct.crop(bounding_box(reference.voxels))
-    points = box.to_ras(rng.random((20_000, 3)) * box.shape)
-    return points[box.at(points) < -400][:400]
+def _in_lungs(around, rng):
+    points = around.to_ras(rng.random((20_000, 3)) * around.shape)
+    return points[around.at(points) < -400][:400]
+
+
+def _in_recesses(ct, around, to_reference, rng):
+    """Lung squeezed between the heart, the great vessels and the spine. It looks walled, and runs on."""
+    bulk = ~close(around.voxels < -400, ct.spacing_mm, RECESS_MM)
+    recesses = around.with_voxels(close(bulk, ct.spacing_mm, RECESS_MM) & (around.voxels < -600))
+    starts = rng.permutation(around.to_ras(voxel_indices(recesses.voxels)))[:3000]
+    starts = starts[to_reference.query(starts)[0] > RECESS_MM]
+    # The oesophagus is truly a tube of air, and only its place tells it from an airway.
+    ends, _ = _step(ct, _spread_out(starts, 3.0, rng)[:500], rng)
+    near_recess = KDTree(starts).query(ends)[0] < 2.0
+    return ends[near_recess & (to_reference.query(ends)[0] > RECESS_MM) & (_wall_heights_hu(ct, ends) < 600)]
 
 
 def _wall_heights_hu(ct, points):
     """The rise that five sixths of the rays across a point's course reach."""
-    return np.concatenate([np.sort(cast_rays(stack).rises_hu)[:, 2] for stack in patches_around(ct, points)])
+    heights = [np.sort(cast_rays(stack).rises_hu)[:, 2] for stack in patches_around(ct, points)]
+    return np.concatenate([[], *heights])
 
 
 def _stays_walled(ct, points, headings, to_reference):
@@ -78,10 +91,9 @@ def _stays_walled(ct, points, headings, to_reference):
     origins = np.arange(len(points))
     stays = np.zeros(len(points), bool)
     for _ in range(2):
-        steps = steps_ahead(ct, points, headings)
+        steps = steps_from(ct, points).ahead(headings)
         good = (_wall_heights_hu(ct, steps.ends_ras) > WALL_HU) & (steps.barriers_hu < WALL_HU)
-        good &= to_reference.query(steps.ends_ras)[0] > OUTSIDE_MM
-        headings = (steps.ends_ras - points[steps.sources])[good] / STEP_MM
-        points, origins = steps.ends_ras[good], origins[steps.sources[good]]
+        steps = steps[good & (to_reference.query(steps.ends_ras)[0] > OUTSIDE_MM)]
+        points, headings, origins = steps.ends_ras, steps.directions_ras, origins[steps.sources]
     stays[origins] = True
     return stays

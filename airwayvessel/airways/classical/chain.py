@@ -3,6 +3,9 @@
 import numpy as np
 
 from airwayvessel.airways.classical.classifier import AirwayClassifier
+from airwayvessel.airways.classical.directional_tubes import Steps, placed, steps_from, ways_on
+from airwayvessel.airways.classical.enhancement import enhanced_around
+from airwayvessel.airways.classical.features import describe
 from airwayvessel.airways.classical.first_tree import grow_first_tree, with_rim
 from airwayvessel.airways.classical.growth import grow_paths, worth_keeping
 from airwayvessel.airways.classical.lumen import paint_lumen
@@ -21,14 +24,17 @@ def grow_classically(
 ) -> Volume:
     """The airway lumen, as a boolean mask on the CT's grid. `sensitivity` runs from 0 to 1."""
 
-    def judge(points_ras: np.ndarray) -> np.ndarray:
-        return classifier.decide(ct, points_ras) + (sensitivity - 0.5)
+    def look(points_ras: np.ndarray) -> tuple[np.ndarray, Steps]:
+        # The filters cost the most, so one pass over them serves both the classifier and the next steps.
+        seen = [(describe(maps), ways_on(maps)) for maps in enhanced_around(ct, points_ras)]
+        features, ways = zip(*seen, strict=True)
+        return classifier.decision(np.vstack(features)) + (sensitivity - 0.5), placed(ct, points_ras, ways)
 
     progress("Growing the central airways", 0.0)
     first = grow_first_tree(ct, trunk, root_ras)
     seeds_ras, directions_ras = seeds_of(ct, first, root_ras)
-    is_open = open_places(ct, first, root_ras)
-    paths = grow_paths(ct, seeds_ras, directions_ras, is_open, judge, within(progress, 0.15, 0.9))
+    steps = steps_from(ct, seeds_ras).ahead(directions_ras)
+    paths = grow_paths(steps, look, open_places(ct, first, root_ras), within(progress, 0.15, 0.9))
     progress("Drawing the lumen", 0.9)
     mask = with_rim(ct, first)
     paint_lumen(mask, ct, paths.points_ras[worth_keeping(paths)])

@@ -1,11 +1,12 @@
 """Where an airway may go next: the best-connected places one step ahead of a point."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from airwayvessel.airways.classical.enhancement import connectedness_to_centre, enhance
-from airwayvessel.airways.classical.patches import CORE_OFFSETS_MM, patch_axes, patches_around
+from airwayvessel.airways.classical.enhancement import Enhanced, enhanced_around
+from airwayvessel.airways.classical.patches import CORE_OFFSETS_MM, patch_axes
 from airwayvessel.imaging.volume import Volume
 
 STEP_MM = 3.0
@@ -26,45 +27,63 @@ _HALFWAY = np.argsort(np.linalg.norm(_SHELL_MM[:, None] / 2 - _OFFSETS_MM, axis=
 
 @dataclass(frozen=True, eq=False)
 class Steps:
-    """Candidate pieces of centreline. Each runs from a source, through a middle, to an end."""
+    """Candidate pieces of centreline. Those from one source are together, the best first."""
 
     sources: np.ndarray
     """Places in the list of points that was asked about."""
-    middles_ras: np.ndarray
-    ends_ras: np.ndarray
+    points_ras: np.ndarray
+    """By step: its start, middle and end."""
     connectedness: np.ndarray
     barriers_hu: np.ndarray
     """How much brighter the middle is than the brighter end: a wall that the step would cross."""
 
+    def __getitem__(self, chosen: np.ndarray) -> "Steps":
+        return Steps(*(values[chosen] for values in vars(self).values()))
 
-def steps_ahead(ct: Volume, points_ras: np.ndarray, directions_ras: np.ndarray) -> Steps:
-    """Up to a few ways on from each of some points. A direction of zero length leaves every way open."""
-    axes = patch_axes(ct)
-    headings = directions_ras @ np.linalg.inv(axes)
-    found, first = [], 0
-    for patches in patches_around(ct, points_ras):
-        count = patches.shape[-1]
-        sources, *rest = _best_ways(patches, headings[first : first + count])
-        found.append([sources + first, *rest])
-        first += count
-    sources, middles, ends, connectedness, barriers = (
-        np.concatenate(part) for part in zip(*found, strict=True)
-    )
-    starts_ras = points_ras[sources]
-    return Steps(sources, starts_ras + middles @ axes, starts_ras + ends @ axes, connectedness, barriers)
+    @property
+    def ends_ras(self) -> np.ndarray:
+        return self.points_ras[:, 2]
+
+    @property
+    def directions_ras(self) -> np.ndarray:
+        return (self.points_ras[:, 2] - self.points_ras[:, 0]) / STEP_MM
+
+    def ahead(self, directions_ras: np.ndarray) -> "Steps":
+        """The best few from each source that do not turn back. A zero direction leaves every way open."""
+        onward = self[np.vecdot(self.directions_ras, directions_ras[self.sources]) > _SHARPEST_TURN_COSINE]
+        ranks = np.arange(len(onward.sources)) - np.searchsorted(onward.sources, onward.sources)
+        return onward[ranks < _MOST_WAYS]
 
 
-def _best_ways(patches: np.ndarray, headings: np.ndarray) -> tuple[np.ndarray, ...]:
-    maps = enhance(patches)
+@dataclass(frozen=True, eq=False)
+class Ways:
+    """The steps from the centres of one stack, before they are placed in the patient."""
+
+    source_count: int
+    steps: Steps
+    """In millimetres from the centre, along the patch's axes."""
+
+
+def steps_from(ct: Volume, points_ras: np.ndarray) -> Steps:
+    """Every way on from each of some points."""
+    return placed(ct, points_ras, [ways_on(maps) for maps in enhanced_around(ct, points_ras)])
+
+
+def placed(ct: Volume, points_ras: np.ndarray, stacks: Sequence[Ways]) -> Steps:
+    """The ways from successive stacks around the points, as one list in RAS."""
+    parts, first = [Steps(np.empty(0, int), np.empty((0, 3, 3)), np.empty(0), np.empty(0))], 0
+    for ways in stacks:
+        parts.append(replace(ways.steps, sources=ways.steps.sources + first))
+        first += ways.source_count
+    steps = Steps(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+    return replace(steps, points_ras=points_ras[steps.sources, None] + steps.points_ras @ patch_axes(ct))
+
+
+def ways_on(maps: Enhanced) -> Ways:
+    """The peaks of connectedness on a sphere around each centre, and those of the enhancement filter."""
     connectedness, intensity, vesselness, hef, top_hat = (
         values.reshape(len(_OFFSETS_MM), -1)
-        for values in (
-            connectedness_to_centre(maps),
-            maps.intensity_hu,
-            maps.vesselness,
-            maps.hef,
-            maps.top_hat_hu,
-        )
+        for values in (maps.connectedness, maps.intensity_hu, maps.vesselness, maps.hef, maps.top_hat_hu)
     )
     # Connectedness is level beyond a path's weakest link, so the filters say where on that level the axis is.
     merit = connectedness + (vesselness + hef) / 2 - intensity / 500
@@ -73,12 +92,11 @@ def _best_ways(patches: np.ndarray, headings: np.ndarray) -> tuple[np.ndarray, .
     eligible = (connectedness[_SHELL] > _LEAST_CONNECTEDNESS) | is_enhanced
     eligible &= intensity[_SHELL] < _BRIGHTEST_LUMEN_HU
     eligible &= on_shell >= on_shell[_ON_SHELL_NEAR].max(axis=1)
-    eligible &= _SHELL_MM @ headings.T > _SHARPEST_TURN_COSINE * STEP_MM
-    ranked = np.argsort(np.where(eligible, -on_shell, np.inf), axis=0, kind="stable")[:_MOST_WAYS]
-    sources, ranks = np.nonzero(np.take_along_axis(eligible, ranked, axis=0).T)
-    ways = ranked[ranks, sources]
+    ways, sources = np.nonzero(eligible)
+    order = np.lexsort((-on_shell[ways, sources], sources))
+    ways, sources = ways[order], sources[order]
     middles = _HALFWAY[ways, merit[_HALFWAY[ways], sources[:, None]].argmax(axis=1)]
-    ends = _SHELL[ways]
-    at_ends = np.maximum(intensity[ends, sources], intensity[len(_OFFSETS_MM) // 2, sources])
-    barriers = intensity[middles, sources] - at_ends
-    return sources, _OFFSETS_MM[middles], _OFFSETS_MM[ends], connectedness[ends, sources], barriers
+    ends, starts = _SHELL[ways], np.full(len(ways), len(_OFFSETS_MM) // 2)
+    barriers = intensity[middles, sources] - np.maximum(intensity[starts, sources], intensity[ends, sources])
+    offsets_mm = _OFFSETS_MM[np.column_stack([starts, middles, ends])]
+    return Ways(merit.shape[1], Steps(sources, offsets_mm, connectedness[ends, sources], barriers))

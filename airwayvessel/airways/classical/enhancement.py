@@ -1,10 +1,13 @@
 """Hybrid enhancement filtering, and the fuzzy affinity that is built on it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from airwayvessel.airways.classical.patches import CORE, CORE_SIDE, SPACING_MM
+from airwayvessel.airways.classical.patches import CORE, CORE_SIDE, SPACING_MM, patches_around
+from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.connectedness import fuzzy_connectedness, neighbours
 from airwayvessel.tubes.hessian import Curvature, curvature
 from airwayvessel.tubes.morphology import black_top_hat, close, reconstruct
@@ -22,6 +25,7 @@ _FULL_SCALE_MM = 2.5
 class Enhanced:
     """The filters' responses in the cores of a stack of patches."""
 
+    patches: np.ndarray
     intensity_hu: np.ndarray
     top_hat_hu: np.ndarray
     shapes: list[Curvature]
@@ -31,6 +35,18 @@ class Enhanced:
     """The vesselness of the top-hat image."""
     pit_depth_hu: np.ndarray
     """How far grey-scale reconstruction fills a voxel, in the plane where it fills most."""
+
+    @cached_property
+    def connectedness(self) -> np.ndarray:
+        """Each voxel's fuzzy connectedness to the centre of its patch."""
+        seeds = np.zeros(self.intensity_hu.shape, np.float32)
+        seeds[(CORE_SIDE // 2,) * 3] = 1
+        return fuzzy_connectedness(seeds, affinities(self))
+
+
+def enhanced_around(ct: Volume, points_ras: np.ndarray) -> Iterator[Enhanced]:
+    """The filters around points, a stack at a time, in the order of the points."""
+    return map(enhance, patches_around(ct, points_ras))
 
 
 def enhance(patches: np.ndarray) -> Enhanced:
@@ -46,7 +62,7 @@ def enhance(patches: np.ndarray) -> Enhanced:
         [reconstruct(marker, whole_hu, plane)[CORE] for plane in ((1, 2), (0, 2), (0, 1))], axis=0
     )
     depth = (filled - whole_hu[CORE]).astype(np.float32)
-    return Enhanced(patches[CORE].copy(), top_hat[CORE], shapes, vesselness, scale_mm, hef, depth)
+    return Enhanced(patches, patches[CORE].copy(), top_hat[CORE], shapes, vesselness, scale_mm, hef, depth)
 
 
 def affinities(maps: Enhanced) -> dict[int, np.ndarray]:
@@ -63,12 +79,6 @@ def affinities(maps: Enhanced) -> dict[int, np.ndarray]:
         k = np.maximum(*neighbours(trust, axis))
         links[axis] = k * by_intensity + (1 - k) * np.sqrt(by_depth * by_tubeness)
     return links
-
-
-def connectedness_to_centre(maps: Enhanced) -> np.ndarray:
-    seeds = np.zeros(maps.intensity_hu.shape, np.float32)
-    seeds[(CORE_SIDE // 2,) * 3] = 1
-    return fuzzy_connectedness(seeds, affinities(maps))
 
 
 def _affinity(feature: np.ndarray, axis: int, expected: float, spread: float, step: float) -> np.ndarray:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from airwayvessel.airways.classical.enhancement import connectedness_to_centre, enhance
-from airwayvessel.airways.classical.patches import CORE_SIDE, SPACING_MM, patches_around
+from airwayvessel.airways.classical.enhancement import Enhanced, enhanced_around
+from airwayvessel.airways.classical.patches import CORE_SIDE, SPACING_MM
 from airwayvessel.airways.classical.rings import cast_rays, ring_features
 from airwayvessel.airways.classical.texture import texture
 from airwayvessel.imaging.volume import Volume
@@ -17,14 +17,14 @@ FEATURE_COUNT = TABLE_3_COUNT + 58
 
 def describe_points(ct: Volume, points_ras: np.ndarray) -> np.ndarray:
     """A row for each point: Table 3 for each region, then the Hessian's eigenvalues and the wall."""
-    rows = [_describe(patches) for patches in patches_around(ct, np.reshape(points_ras, (-1, 3)))]
+    rows = [describe(maps) for maps in enhanced_around(ct, np.reshape(points_ras, (-1, 3)))]
     return np.vstack([np.empty((0, FEATURE_COUNT)), *rows], dtype=np.float32)
 
 
-def _describe(patches: np.ndarray) -> np.ndarray:
-    maps = enhance(patches)
+def describe(maps: Enhanced) -> np.ndarray:
+    """The rows of `describe_points` for the centres of one stack."""
     strain = np.max([strain_energy(shape, bright=False) for shape in maps.shapes], axis=0)
-    responses = np.stack([maps.top_hat_hu, maps.vesselness, connectedness_to_centre(maps), strain, maps.hef])
+    responses = np.stack([maps.top_hat_hu, maps.vesselness, maps.connectedness, strain, maps.hef])
     columns = []
     for side_mm in _REGION_SIDES_MM:
         margin = (CORE_SIDE - round(side_mm / SPACING_MM)) // 2
@@ -33,4 +33,4 @@ def _describe(patches: np.ndarray) -> np.ndarray:
         columns += [texture(maps.intensity_hu[region]), np.sqrt(responses[:, *region].mean(axis=(1, 2, 3))).T]
     middle = (CORE_SIDE // 2,) * 3
     columns += [np.arcsinh(shape.eigenvalues[:, *middle].T / 15) for shape in maps.shapes]
-    return np.hstack([*columns, ring_features(cast_rays(patches))])
+    return np.hstack([*columns, ring_features(cast_rays(maps.patches))])

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from airwayvessel.airways.classical.directional_tubes import STEP_MM, steps_ahead
+from airwayvessel.airways.classical.directional_tubes import Steps
 from airwayvessel.contract.progress import Progress, silent
-from airwayvessel.imaging.volume import Volume
 
-Judge = Callable[[np.ndarray], np.ndarray]
-"""The evidence for an airway at each of some RAS points: positive for, negative against."""
+Look = Callable[[np.ndarray], tuple[np.ndarray, Steps]]
+"""For RAS points: the evidence for an airway at each, negative if against, and the ways on from them."""
 
 _MOST_EVIDENCE, _LEAST_EVIDENCE = 1.0, -1.5
 _MOST_CREDIT = 1.0
@@ -23,6 +22,8 @@ _BRANCH_COST = 0.5
 """What a side branch must earn, so that one lucky step makes no twig."""
 _OWN_MM = 1.8
 """A step that ends this near an accepted one has found the same airway."""
+_RIVAL_MM = 1.2
+"""Of the steps of one wave that end this near each other, only the likeliest is judged."""
 _TRIED_MM = 0.7
 _MOST_WAVES = 100
 _MOST_STEPS = 60_000
@@ -39,47 +40,41 @@ class Paths:
 
 
 def grow_paths(
-    ct: Volume,
-    seeds_ras: np.ndarray,
-    directions_ras: np.ndarray,
-    is_open: Callable[[np.ndarray], np.ndarray],
-    judge: Judge,
-    progress: Progress = silent,
+    steps: Steps, look: Look, is_open: Callable[[np.ndarray], np.ndarray], progress: Progress = silent
 ) -> Paths:
-    """Every step that was taken from the seeds, through places that `is_open` allows."""
+    """Every step that was taken, from these first ones on, through places that `is_open` allows."""
     paths = Paths(np.empty((0, 3, 3)), np.empty(0, int), np.empty(0))
-    front_ras, rows, credits = seeds_ras, np.full(len(seeds_ras), -1), np.full(len(seeds_ras), _FIRST_CREDIT)
+    parents, credits = np.full(len(steps.sources), -1), np.full(len(steps.sources), _FIRST_CREDIT)
     tried_ras = np.empty((0, 3))
     for wave in range(_MOST_WAVES):
-        if not len(front_ras) or len(tried_ras) > _MOST_STEPS:
-            break
         progress("Following the small airways", 1 - 0.9**wave)
-        steps = steps_ahead(ct, front_ras, directions_ras)
         costs = np.maximum(steps.barriers_hu, 0) / _BARRIER_HU
         new = np.flatnonzero(
-            is_open(steps.ends_ras)
+            (credits - costs + _MOST_EVIDENCE > 0)
+            & is_open(steps.ends_ras)
             & _is_clear(steps.ends_ras, paths.points_ras[paths.evidence > 0, 2], _OWN_MM)
             & _is_clear(steps.ends_ras, tried_ras, _TRIED_MM)
         )
-        outlook = credits[steps.sources] - costs
-        new = new[outlook[new] + _MOST_EVIDENCE > 0]
-        new = new[best_apart(steps.ends_ras[new], (outlook + steps.connectedness)[new], _OWN_MM / 1.5)]
-        tried_ras = np.vstack([tried_ras, steps.ends_ras[new]])
+        new = new[best_apart(steps.ends_ras[new], (credits - costs + steps.connectedness)[new], _RIVAL_MM)]
+        if not len(new) or len(tried_ras) > _MOST_STEPS:
+            break
+        steps = steps[new]
+        tried_ras = np.vstack([tried_ras, steps.ends_ras])
 
-        evidence = judge(steps.ends_ras[new]).clip(_LEAST_EVIDENCE, _MOST_EVIDENCE) - costs[new]
-        left = credits[steps.sources[new]] + evidence
-        going = np.flatnonzero(left > 0)
-        going = going[best_apart(steps.ends_ras[new[going]], left[going], _OWN_MM)]
-        taken, sources = new[going], steps.sources[new[going]]
-        points_ras = np.stack([front_ras[sources], steps.middles_ras[taken], steps.ends_ras[taken]], axis=1)
-        parents, rows = rows[sources], len(paths.parents) + np.arange(len(taken))
+        evidence, onward = look(steps.ends_ras)
+        evidence = evidence.clip(_LEAST_EVIDENCE, _MOST_EVIDENCE) - costs[new]
+        left = credits[new] + evidence
+        taken = np.flatnonzero(left > 0)
+        taken = taken[best_apart(steps.ends_ras[taken], left[taken], _OWN_MM)]
+        rows = np.full(len(new), -1)
+        rows[taken] = len(paths.parents) + np.arange(len(taken))
         paths = Paths(
-            np.vstack([paths.points_ras, points_ras]),
-            np.concatenate([paths.parents, parents]),
-            np.concatenate([paths.evidence, evidence[going]]),
+            np.vstack([paths.points_ras, steps.points_ras[taken]]),
+            np.concatenate([paths.parents, parents[new[taken]]]),
+            np.concatenate([paths.evidence, evidence[taken]]),
         )
-        front_ras, credits = points_ras[:, 2], np.minimum(left[going], _MOST_CREDIT)
-        directions_ras = (points_ras[:, 2] - points_ras[:, 0]) / STEP_MM
+        steps = onward[rows[onward.sources] >= 0].ahead(steps.directions_ras)
+        parents, credits = rows[steps.sources], np.minimum(left[steps.sources], _MOST_CREDIT)
     return paths
 
 
@@ -105,12 +100,12 @@ def worth_keeping(paths: Paths) -> np.ndarray:
 
 def best_apart(points: np.ndarray, merits: np.ndarray, distance_mm: float) -> np.ndarray:
     """The places in the list of the best points, no two of them within the distance."""
-    near = KDTree(points).query_ball_point(points, distance_mm)
+    tree = KDTree(points)
     is_free, chosen = np.ones(len(points), bool), []
     for point in np.argsort(-merits, kind="stable").tolist():
         if is_free[point]:
             chosen.append(point)
-            is_free[near[point]] = False
+            is_free[tree.query_ball_point(points[point], distance_mm)] = False
     return np.array(chosen, int)
 
 

@@ -10,6 +10,9 @@ _SAMPLES_PER_HALF = 6
 _RADIUS_RANGE_MM = (0.7, 3.5)
 _LEVEL_RANGE_HU = (80.0, 350.0)
 _WALL_HU = -500.0
+_WALL_HU_PER_MM = 60.0
+"""A wall thickens with its airway: this is the least height that one has, per millimetre of radius."""
+_FAINT_RADIUS_MM = 1.0
 
 
 def paint_lumen(mask: np.ndarray, ct: Volume, steps_ras: np.ndarray) -> None:
@@ -41,5 +44,8 @@ def _measure(ct: Volume, points_ras: np.ndarray) -> tuple[np.ndarray, np.ndarray
         half_rise = (np.median(rings.rises_hu, axis=1) / 2).clip(*_LEVEL_RANGE_HU)
         levels_hu.append(np.minimum(rings.averaged_hu[:, 0, 0] + half_rise, _WALL_HU))
         # The step's end may lie off the lumen's centre.
-        radii_mm.append(1.25 * np.median(rings.wall_distances_mm, axis=1))
+        radius_mm = 1.25 * np.median(rings.wall_distances_mm, axis=1)
+        # With no wall in sight, the rays measure the lung around a faint airway.
+        is_walled = np.quantile(rings.rises_hu, 0.2, axis=1) > _WALL_HU_PER_MM * radius_mm
+        radii_mm.append(np.where(is_walled, radius_mm, np.minimum(radius_mm, _FAINT_RADIUS_MM)))
     return np.concatenate(radii_mm).clip(*_RADIUS_RANGE_MM), np.concatenate(levels_hu)
