@@ -25,7 +25,7 @@ def item(**values):
 def slices_of(image, number=2, **tags):
     """One dataset for each slice, stored unsigned with an intercept as scanners do."""
     direction = np.reshape(image.GetDirection(), (3, 3))
-    shared = dict(
+    shared = item(
         SOPClassUID=uid.CTImageStorage,
         Modality="CT",
         PatientID="1",
@@ -48,7 +48,7 @@ def slices_of(image, number=2, **tags):
     )
     return [
         item(
-            **shared | tags,
+            **{each.keyword: each.value for each in shared} | tags,
             SOPInstanceUID=f"1.2.3.{number}.{n + 1}",
             ImagePositionPatient=np.round(image.TransformIndexToPhysicalPoint((0, 0, n)), 5).tolist(),
             PixelData=(plane + 1024).astype("<u2").tobytes(),

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from airwayvessel.airways.classical.classifier import AirwayClassifier
 from airwayvessel.airways.marks import Marks
 from airwayvessel.contract.errors import InputError
 from airwayvessel.contract.jobs import AIRWAY_MARK, NOT_AIRWAY_MARK, AirwayJob
@@ -13,9 +13,7 @@ from airwayvessel.imaging.markups import read_points
 from airwayvessel.imaging.masks import sample_points
 from airwayvessel.imaging.read import Scan, read_ct, read_mask
 from airwayvessel.imaging.volume import Volume
-
-if TYPE_CHECKING:
-    from airwayvessel.airways.classical.classifier import AirwayClassifier
+from airwayvessel.jobs.lung_sides import with_true_sides
 
 _AERATED_HU = -300
 _MIN_AERATED_SHARE = 0.25  # low, so that a lung that is mostly consolidated passes
@@ -27,18 +25,19 @@ class AirwayInputs:
     lungs: Volume | None
     airways: Volume | None
     marks: Marks
-    classifier: "AirwayClassifier | None"
+    classifier: AirwayClassifier | None
     warnings: list[str]
 
 
 def read_inputs(job: AirwayJob) -> AirwayInputs:
     marks = Marks() if job.points is None else _read_marks(job.points)
-    classifier = None if job.model is None else _read_classifier(job.model)
+    classifier = None if job.model is None else AirwayClassifier.load(job.model)
     scan = read_ct(job.ct)
     warnings = list(scan.warnings)
     if job.points is not None and not marks:
         warnings.append("The points file has no placed points, so nothing was corrected.")
     lungs = None if job.lungs is None else _read_aerated(job.lungs, scan, LUNG_LABELS, warnings)
+    lungs = lungs and with_true_sides(lungs, scan.volume, warnings.append)
     airways = None if job.airways is None else _read_aerated(job.airways, scan, AIRWAY_LABELS, warnings)
     return AirwayInputs(scan, lungs, airways, marks, classifier, warnings)
 
@@ -46,12 +45,6 @@ def read_inputs(job: AirwayJob) -> AirwayInputs:
 def _read_marks(path: str) -> Marks:
     points = read_points(path, (AIRWAY_MARK, NOT_AIRWAY_MARK))
     return Marks(points[AIRWAY_MARK], points[NOT_AIRWAY_MARK])
-
-
-def _read_classifier(path: str) -> "AirwayClassifier":
-    from airwayvessel.airways.classical.classifier import AirwayClassifier
-
-    return AirwayClassifier.load(Path(path))
 
 
 def _read_aerated(path: str, scan: Scan, labels: Sequence[Label], warnings: list[str]) -> Volume:

@@ -54,7 +54,7 @@ class OutputFolder:
         return {name: f"{folder}/{name}" for name in sorted(names)}
 
     def publish(self, stage: Path, kept: dict[str, str]) -> None:
-        """Move the staged files in. If one move fails, as for a file open in a spreadsheet, all are undone."""
+        """Move the staged files in. If a move fails, as for a file open in a spreadsheet, all are undone."""
         checksums = {each.name: _checksum(each) for each in stage.iterdir()}
         record = {"format_version": _RECORD_FORMAT, "sha256": self._written() | checksums}
         (stage / RECORD_FILE).write_text(json.dumps(record, indent=1), encoding="utf-8")
