@@ -15,7 +15,9 @@ AIR_HU = -500
 NO_LUNGS = "No lungs were found: the volume does not look like a chest CT. Give a scan of the whole chest."
 
 _COARSE_MM = 1.5
-_BLOCK_MM = 3.0
+_FEWEST_COARSE_COLUMNS = 160  # An infant's small field of view gets finer voxels.
+_WIDEST_AIRWAY_MM2 = 1200.0
+_GAS_HU = -975
 _TISSUE_HU = -250
 _TABLE_SHELL_MM = 4.5  # Half the thickness below which a structure is table, cable or blanket.
 
@@ -35,6 +37,10 @@ class Chest:
     """The columns of blocks that are not padding."""
     within_body: np.ndarray
     """Blocks with the body on two opposite sides."""
+    wide_air: np.ndarray
+    """Hollow blocks in an axial section too large for an airway."""
+    lung_ml: np.ndarray
+    """For each slice of blocks, the volume that is like lung: in the body and aerated, but not pure gas."""
     midline: float
     """The body's centre, as an index along the last axis."""
 
@@ -44,16 +50,30 @@ def survey(ct: Volume | Chest) -> Chest:
     if isinstance(ct, Chest):
         return ct
     require_hounsfield(ct)
-    coarse = coarsen(ct, _COARSE_MM)
-    blocks = coarsen(coarse, _BLOCK_MM)
+    coarse_mm = np.clip(ct.shape[2] * ct.spacing_mm[2] / _FEWEST_COARSE_COLUMNS, _COARSE_MM / 2, _COARSE_MM)
+    coarse = coarsen(ct, coarse_mm)
+    blocks = coarsen(coarse, 2 * coarse_mm)
     body = _body(blocks)
     box = bounding_box(body, 3)
     in_view = _in_view(blocks.voxels)[box[1:]]
-    hollow = (coarsen(coarse, _BLOCK_MM, brightest=True).voxels[box] < AIR_HU) & in_view
-    body = body[box]
-    within_body = _between(body, axis=1) | _between(body, axis=2)
+    hollow = (coarsen(coarse, 2 * coarse_mm, brightest=True).voxels[box] < AIR_HU) & in_view
+    blocks, body = blocks.crop(box), body[box]
+    within_body = _between(body, axis=0) | _between(body, axis=1) | _between(body, axis=2)
+    wide_air, lung_ml = _axial_air(blocks, hollow, within_body)
     midline = np.average(np.arange(body.shape[2]), weights=np.count_nonzero(within_body, axis=(0, 1)))
-    return Chest(ct, coarse, blocks.crop(box), hollow, in_view, within_body, float(midline))
+    return Chest(ct, coarse, blocks, hollow, in_view, within_body, wide_air, lung_ml, float(midline))
+
+
+def _axial_air(blocks: Volume, hollow: np.ndarray, within_body: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`Chest.wide_air` and `Chest.lung_ml`. Slice by slice, the mouth does not join the lungs to the room."""
+    in_plane = np.pad(ndimage.generate_binary_structure(2, 1)[None], ((1, 1), (0, 0), (0, 0)))
+    section = ndimage.label(hollow, in_plane)[0][hollow]
+    size = np.bincount(section)
+    wide, like_lung = np.zeros_like(hollow), np.zeros_like(hollow)
+    wide[hollow] = (size * blocks.spacing_mm[1:].prod() > _WIDEST_AIRWAY_MM2)[section]
+    like_lung[hollow] = (np.bincount(section, within_body[hollow]) > 0.6 * size)[section]
+    like_lung &= blocks.voxels > _GAS_HU
+    return wide, np.count_nonzero(like_lung, axis=(1, 2)) * blocks.voxel_ml
 
 
 def _body(blocks: Volume) -> np.ndarray:

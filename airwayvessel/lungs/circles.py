@@ -34,6 +34,12 @@ class Tube:
         """Of the wider part: the chain may go on into a bronchus, the glottis or a tracheal tube."""
         return float(np.percentile(self.radii_mm, 75))
 
+    @property
+    def trial_points(self) -> np.ndarray:
+        """Centres of the wider part: a middle one, then a low and a high one in case that is cut off."""
+        wide = self.centres[self.radii_mm > 0.75 * self.radius_mm]
+        return np.asarray(wide[[len(wide) // 2, len(wide) // 8, len(wide) * 7 // 8]])
+
 
 def upright_tubes(chest: Chest) -> list[Tube]:
     """Tubes of air in the body near its midline, the longest, widest and most central first."""
@@ -41,8 +47,8 @@ def upright_tubes(chest: Chest) -> list[Tube]:
     spacing = coarse.spacing_mm
     midline = coarse.to_index(chest.blocks.to_ras([0, 0, chest.midline]))[2]
     peaks = _hough_centres(coarse, midline)
-    in_body = chest.blocks.with_voxels(chest.within_body).at(coarse.to_ras(peaks))
-    centres, radii_mm = measure_circles(coarse, peaks[in_body])
+    possible = chest.blocks.with_voxels(chest.within_body & ~chest.wide_air).at(coarse.to_ras(peaks))
+    centres, radii_mm = measure_circles(coarse, peaks[possible])
     closed = radii_mm >= _SMALLEST_RADIUS_MM
     tubes = _chain(centres[closed], radii_mm[closed], spacing)
 
@@ -68,7 +74,9 @@ def measure_circles(coarse: Volume, points: np.ndarray) -> tuple[np.ndarray, np.
         reach_mm = np.where(open_rays, np.median(reach_mm, axis=1, keepdims=True), reach_mm)
         radius_mm = np.sqrt(np.mean(reach_mm**2, axis=1))
         is_air = np.median(profiles[:, :, 1], axis=1) < _LUMEN_HU
-        radii_mm[live] = radius_mm * (is_air & (open_rays.sum(axis=1) <= 2) & (radius_mm < _LARGEST_RADIUS_MM))
+        radii_mm[live] = radius_mm * (
+            is_air & (open_rays.sum(axis=1) <= 2) & (radius_mm < _LARGEST_RADIUS_MM)
+        )
         centres[live] += 2 * reach_mm @ directions / len(_RAYS)
     return centres, radii_mm
 
@@ -77,7 +85,9 @@ def _hough_centres(coarse: Volume, midline: float) -> np.ndarray:
     spacing = coarse.spacing_mm
     step = max(round(_SLICE_STEP_MM / spacing[0]), 1)
     first = max(int(midline - _OFF_MIDLINE_MM / spacing[2]), 0)
-    slices = np.ascontiguousarray(coarse.voxels[::step, :, first : int(midline + _OFF_MIDLINE_MM / spacing[2])])
+    slices = np.ascontiguousarray(
+        coarse.voxels[::step, :, first : int(midline + _OFF_MIDLINE_MM / spacing[2])]
+    )
     votes, is_peak = np.zeros(slices.shape[1:], np.float32), np.zeros(slices.shape, bool)
     for image, peaks in zip(slices, is_peak, strict=True):
         votes[:] = 0

@@ -3,14 +3,18 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
 
 _ADVANCE_MM = 4.0
+_RANGE_MM = 220.0  # From the level of the apices to the lobar bronchi of a tall adult.
 _NECK_SEARCH_MM = 30.0
 _SPILL_WIDTH_MM = 42.0  # No front in an ordinary airway is wider, or larger than the area below.
 _SPILL_AREA_MM2 = 550.0
+_SURROUNDINGS_MM = 28.0
+_MOST_AIR_AROUND = 0.8  # An airway has a wall and vessels around it; the lung has little but air.
 _ANY_CONTACT = np.ones((3, 3, 3), bool)
 
 
@@ -25,7 +29,7 @@ class Front:
     parent: "Front | None" = None
     children: "list[Front]" = field(default_factory=list)
 
-    @property
+    @cached_property
     def centre(self) -> np.ndarray:
         return np.asarray(self.voxels.mean(axis=0))
 
@@ -60,10 +64,19 @@ def spill_limits(diameter_mm: float) -> tuple[float, float]:
     return max(_SPILL_WIDTH_MM, 2.6 * diameter_mm), max(_SPILL_AREA_MM2, 2.2 * diameter_mm**2)
 
 
+def in_open_air(air: np.ndarray, point: np.ndarray, spacing_mm: np.ndarray, diameter_mm: float) -> bool:
+    """Whether a point has so much air around it that it is in the lung or the room."""
+    half = max(_SURROUNDINGS_MM, 1.6 * diameter_mm) / 2 / spacing_mm
+    around = air[
+        tuple(slice(max(round(p - h), 0), round(p + h) + 1) for p, h in zip(point, half, strict=True))
+    ]
+    return bool(np.count_nonzero(around) > _MOST_AIR_AROUND * around.size)
+
+
 def send_wave(
-    passable: np.ndarray, start: np.ndarray, spacing_mm: np.ndarray, diameter_mm: float, range_mm: float
-) -> tuple[Front, bool]:
-    """The tree of fronts from the voxels `start`, and whether it spilt anywhere."""
+    passable: np.ndarray, air: np.ndarray, start: np.ndarray, spacing_mm: np.ndarray, diameter_mm: float
+) -> tuple[Front, float]:
+    """The tree of fronts from the voxels `start`, and how far it went before it first spilt."""
     free = np.pad(passable, 1)
     strides = np.array(free.strides)
     faces = np.concatenate([strides, -strides])
@@ -72,6 +85,7 @@ def send_wave(
     steps = max(round(_ADVANCE_MM / spacing_mm.max()), 1)
     voxel_area_mm2 = spacing_mm.prod() / spacing_mm.max()
     widest_mm, largest_mm2 = spill_limits(diameter_mm)
+    trickle_mm2 = diameter_mm**2 / 60
 
     root = Front(start, len(start) * voxel_area_mm2)
     waiting, spills = deque([root]), []
@@ -83,18 +97,23 @@ def send_wave(
             layers.append(np.unique(near[free[near]]))
             free[layers[-1]] = False
         reached = np.column_stack(np.unravel_index(np.concatenate(layers[1:]), shape)) - 1
-        for voxels in _pieces(reached):
+        pieces = _pieces(reached)
+        for voxels in pieces:
             moved_mm = np.linalg.norm((voxels.mean(axis=0) - front.centre) * spacing_mm)
             moved_mm = min(max(moved_mm, spacing_mm.min()), steps * spacing_mm.max())
             child = Front(voxels, len(voxels) * voxel_area_mm2 / steps, front.travelled_mm + moved_mm, front)
             front.children.append(child)
-            if child.area_mm2 > largest_mm2 or (np.ptp(voxels, axis=0) * spacing_mm)[1:].max() > widest_mm:
+            if (
+                child.area_mm2 > largest_mm2
+                or (np.ptp(voxels, axis=0) * spacing_mm)[1:].max() > widest_mm
+                or in_open_air(air, child.centre, spacing_mm, diameter_mm)
+            ):
                 spills.append(child)
-            elif child.travelled_mm < range_mm:
+            elif child.travelled_mm < _RANGE_MM and (len(pieces) == 1 or child.area_mm2 > trickle_mm2):
                 waiting.append(child)
     for spill in spills:
         spill.withdraw()
-    return root, bool(spills)
+    return root, min((spill.travelled_mm for spill in spills), default=np.inf)
 
 
 def _pieces(voxels: np.ndarray) -> list[np.ndarray]:

@@ -63,7 +63,10 @@ def _filled(aerated: np.ndarray, blocks: Volume, is_left: bool, scale: float) ->
     spacing = blocks.spacing_mm
     margin = np.ceil(_LESION_MM * scale / spacing).astype(int) + 1
     tight = bounding_box(aerated)
-    padding = [(max(m - s.start, 0), max(m - n + s.stop, 0)) for m, s, n in zip(margin, tight, aerated.shape, strict=True)]
+    padding = [
+        (max(m - s.start, 0), max(m - n + s.stop, 0))
+        for m, s, n in zip(margin, tight, aerated.shape, strict=True)
+    ]
     unpad = tuple(slice(before, before + n) for (before, _), n in zip(padding, aerated.shape, strict=True))
     padded = np.pad(aerated, padding)
     lung = close(padded, _VESSEL_MM * scale, spacing)[unpad]

@@ -72,7 +72,9 @@ def _paint(
                 for x in range(max(cell_starts[i], begin), min(cell_starts[i + 1], end)):
                     here = line[i] + (at_x[x] - i) * (line[i + 1] - line[i])
                     if _SURELY_OUT < here < _SURELY_IN:
-                        mean = (row[max(x - 1, 0)] + row[x] + row[min(x + 1, last_column)] + before[x] + after[x]) / 5
+                        mean = (
+                            row[max(x - 1, 0)] + row[x] + row[min(x + 1, last_column)] + before[x] + after[x]
+                        ) / 5
                         pull = min(max((_PLEURA_HU - mean) / _FULL_SAY_HU, -1.0), 1.0)
                         if here + pull * (_SURELY_IN - _SURELY_OUT) / 2 > (_SURELY_IN + _SURELY_OUT) / 2:
                             out[x] = value

@@ -1,69 +1,58 @@
-"""From a user's point, anywhere in a wide airway, to the trunk."""
+"""From a user's point in the trachea or a main bronchus to the trunk."""
 
 import numpy as np
 
 from airwayvessel.contract.errors import InputError
-from airwayvessel.imaging.volume import Volume
 from airwayvessel.lungs.chest import AIR_HU, Chest
 from airwayvessel.lungs.circles import measure_circles
-from airwayvessel.lungs.fronts import send_wave
+from airwayvessel.lungs.search import leads_into_lungs, search_trunk
 from airwayvessel.lungs.trunk import Trunk, grow_trunk
 
 _REMEDY = "Place it inside the trachea."
-_LEVELS_HU = (-950, -910, -870, -820, -750)
-_SNAP_MM = 2.0
-_RANGE_MM = 130.0  # From a segmental bronchus to well up the trachea.
-_ADULT_DIAMETER_MM = 18.0
-_SHORTEST_MM = 20.0
+_SNAP_MM = 3.0  # The trunk lies slightly inside the lumen.
 
 
 def trunk_from_seed(chest: Chest, seed_ras: np.ndarray) -> Trunk:
-    """Follow the air around the seed to its widest upright stretch, and grow the trunk from there."""
+    """The trunk that the search finds if the seed is in it, and otherwise one grown from the seed."""
+    _require_air_in_body(chest, seed_ras)
+    point = chest.coarse.to_index(seed_ras)
+    found = search_trunk(chest)
+    if found and found.carina is not None and _holds(chest, found, point):
+        return found
+
+    (centre,), (radius_mm,) = measure_circles(chest.coarse, point[None])
+    grown = grow_trunk(chest, centre, 2 * float(radius_mm)) if radius_mm else None
+    if grown and grown.carina is not None and _holds(chest, grown, point) and leads_into_lungs(chest, grown):
+        return grown
+    if found and _holds(chest, found, point):
+        return found
+    if grown is None or not _holds(chest, grown, point) or _in_wide_air(chest, seed_ras):
+        raise InputError(f"The seed is in the lung or another space of air, not in a wide airway. {_REMEDY}")
+    if found and found.carina is not None:
+        raise InputError(
+            f"The seed is in air apart from the trachea, such as the oesophagus or a small bronchus. {_REMEDY}"
+        )
+    return grown
+
+
+def _require_air_in_body(chest: Chest, seed_ras: np.ndarray) -> None:
     if not np.isfinite(seed_ras).all() or not chest.ct.contains(seed_ras):
         raise InputError(f"The seed is outside the volume. {_REMEDY}")
-    near = _around(chest.ct, seed_ras, 1.0)
-    seed_hu = np.median(chest.ct.voxels[tuple(near.T)])
+    within_a_millimetre = seed_ras + np.argwhere(np.ones((3, 3, 3))) - 1
+    seed_hu = np.median(chest.ct.at(within_a_millimetre))
     if seed_hu > AIR_HU:
         raise InputError(f"The seed is in tissue ({seed_hu:.0f} HU), not in an airway. {_REMEDY}")
-    body = chest.blocks.with_voxels(chest.within_body)
-    if not (body.contains(seed_ras) and body.at(seed_ras)):
+    if not chest.blocks.with_voxels(chest.within_body).at(seed_ras):
         raise InputError(f"The seed is in the air outside the body. {_REMEDY}")
 
+
+def _in_wide_air(chest: Chest, seed_ras: np.ndarray) -> bool:
+    return bool(chest.blocks.with_voxels(chest.wide_air).at(seed_ras))
+
+
+def _holds(chest: Chest, trunk: Trunk, point: np.ndarray) -> bool:
+    """Whether a point is in the trunk, or beside it with no wall between."""
     coarse = chest.coarse
-    near = _around(coarse, seed_ras, _SNAP_MM)
-    start = near[[coarse.voxels[tuple(near.T)].argmin()]]
-    best = None
-    for level in _LEVELS_HU:
-        if coarse.voxels[tuple(start[0])] >= level:
-            continue
-        root, spilt = send_wave(coarse.voxels < level, start, coarse.spacing_mm, _ADULT_DIAMETER_MM, _RANGE_MM)
-        if root.reach_mm() >= _SHORTEST_MM:
-            trunk = _trunk_through(coarse, np.array([front.centre for front in root.onward()]))
-            if trunk and trunk.carina is not None:
-                return trunk
-            best = trunk or best
-        if spilt:
-            break
-    if best is None:
-        raise InputError(f"The seed is in the lung or another space of air, not in a wide airway. {_REMEDY}")
-    return best
-
-
-def _trunk_through(coarse: Volume, path: np.ndarray) -> Trunk | None:
-    centres, radii_mm = measure_circles(coarse, np.rint(path))
-    wide = np.flatnonzero(radii_mm > 0.7 * np.sort(radii_mm)[-5:].min())
-    if len(wide) < 5:
-        return None
-    middle = wide[np.argsort(centres[wide, 0])[len(wide) // 2]]
-    trunk = grow_trunk(coarse, centres[middle], 2 * float(np.percentile(radii_mm[wide], 75)))
-    if trunk is None or np.ptp(trunk.voxels[:, 0]) * coarse.spacing_mm[0] < 3 * trunk.diameter_mm:
-        return None
-    return trunk
-
-
-def _around(volume: Volume, point_ras: np.ndarray, reach_mm: float) -> np.ndarray:
-    """The indices of a small box of voxels around a point."""
-    reach = (reach_mm / volume.spacing_mm).astype(int)
-    offsets = np.argwhere(np.ones(2 * reach + 1, bool)) - reach
-    centre = np.rint(volume.to_index(point_ras)).astype(int)
-    return np.asarray(np.clip(centre + offsets, 0, np.subtract(volume.shape, 1)))
+    apart_mm = np.linalg.norm((trunk.voxels - np.rint(point)) * coarse.spacing_mm, axis=1)
+    way = coarse.to_ras(np.linspace(point, trunk.voxels[apart_mm.argmin()], 8))
+    return bool(apart_mm.min() <= max(_SNAP_MM, coarse.spacing_mm[0]) and (chest.ct.at(way) < AIR_HU).all())

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from airwayvessel.imaging.volume import Volume
+from airwayvessel.lungs.chest import Chest
+from airwayvessel.lungs.circles import measure_circles
 from airwayvessel.lungs.fronts import Front, send_wave, spill_limits
 from airwayvessel.lungs.grids import dilate, erode
 
 _REACH_MM = np.array([280.0, 110.0, 100.0])  # Around the first point, along each axis.
 _ABOVE_AIR_HU = (170, 120, 80, 50)  # How much denser than the lumen a voxel may be; the next after a spill.
 _RIM_HU = 130  # How much denser again its neighbours may be.
-_LARYNX_HU = -650
+_ANY_AIR_HU = -650
 _LONGEST_MERGER_MM = 15.0
+_APEX_SHARE = 0.15  # Of the fullest slice's lung.
 _HIGHEST_MM = 185.0  # From the carina to the tip of an adult's epiglottis.
 
 # Lengths in tracheal diameters, so that they hold for a child.
@@ -33,53 +35,65 @@ class Trunk:
     diameter_mm: float
 
 
-def grow_trunk(coarse: Volume, point: np.ndarray, diameter_mm: float) -> Trunk | None:
-    """Climb from a point to the top of its airway, then send a wave down from partway up.
+def grow_trunk(chest: Chest, point: np.ndarray, diameter_mm: float) -> Trunk | None:
+    """Climb from a point to the top of its airway, then send a wave down from the level of the lungs' apices.
 
-    Climbing never turns down, so it cannot enter the oesophagus from the pharynx. The wave moves only
-    where there is clear air all around, so it cannot slip through a thin place in a wall.
+    That level is above the carina and below the larynx. Climbing never turns down, so it cannot enter
+    the oesophagus from the pharynx. The wave moves only where there is clear air all around, so it
+    cannot slip through a thin place in a wall.
     """
-    spacing = coarse.spacing_mm
+    spacing = chest.coarse.spacing_mm
     corner = np.maximum(point - _REACH_MM / spacing, 0).astype(int)
-    hu = coarse.voxels[tuple(map(slice, corner, (point + _REACH_MM / spacing).astype(int)))]
+    region = chest.coarse.crop(tuple(map(slice, corner, (point + _REACH_MM / spacing).astype(int))))
+    hu = region.voxels
     point = np.clip(np.rint(point).astype(int) - corner, 0, np.subtract(hu.shape, 1))
-    clearance_mm = _CLEARANCE * diameter_mm
-    air_hu = _lumen_hu(hu, point, diameter_mm / 4 / spacing)
+    clearance_mm = min(_CLEARANCE * diameter_mm, 1.3 * spacing[1])
+    lumen_hu = _lumen_hu(hu, point, diameter_mm / 4 / spacing)
+    any_air = hu < _ANY_AIR_HU
 
     best = None
     for margin in _ABOVE_AIR_HU:
-        air = hu < air_hu + margin
-        clear = air & erode(hu < air_hu + margin + _RIM_HU, min(clearance_mm, 1.3 * spacing[1]), spacing)
-        column = _climb(hu, clear, point, spacing, diameter_mm)
+        air = hu < lumen_hu + margin
+        clear = air & erode(hu < lumen_hu + margin + _RIM_HU, clearance_mm, spacing)
+        column = _climb(any_air, clear, point, spacing, diameter_mm)
         if not column:
             break
-        start = _starting_section(column, clear)
-        clear[start[0, 0] + 1 :] = False
-        root, spilt = send_wave(clear, start, spacing, diameter_mm, range_mm=min(16 * diameter_mm + 60, 260))
+        below = column[: _apex_level(chest, region.to_ras([section[0] for section in column])) + 1]
+        clear[tuple(np.concatenate(below).T)] = True
+        clear[below[-1][0, 0] + 1 :] = False
+        root, spill_mm = send_wave(clear, any_air, below[-1], spacing, diameter_mm)
         carina = _carina(root, spacing, diameter_mm)
-        if best is None or carina or not best[-1]:
-            best = air, column, root, carina
-        if not spilt:
+        merit = (carina is not None, root.reach_mm() if carina is None else spill_mm)
+        if best is None or merit > best[0]:
+            best = merit, air, column, root, carina
+        if spill_mm > (carina.travelled_mm + diameter_mm if carina else root.reach_mm() + 3 * diameter_mm):
             break
-    if best is None:
+    if best is None or best[3].reach_mm() < 1.5 * diameter_mm:
         return None
 
-    air, column, root, carina = best
+    _, air, column, root, carina = best
     if carina:
+        _, radii_mm = measure_circles(region, np.array([front.centre for front in carina.behind(60)]))
+        diameter_mm = max(diameter_mm, 2 * float(np.median(radii_mm)))
         _trim_bronchi(carina, diameter_mm)
     lower = np.concatenate([front.voxels for front in root.onward()])
     bottom = carina.centre[0] if carina else lower[:, 0].min()
-    highest = max(bottom + min(_HIGHEST * diameter_mm, _HIGHEST_MM) / spacing[0], column[0][0, 0])
-    column = [section for section in column if section[0, 0] <= highest]
-    core = np.concatenate([lower[lower[:, 0] <= highest], *column])
-    start = root.voxels if root.voxels[0, 0] <= highest else column[len(column) // 2]
+    highest = max(bottom + min(_HIGHEST * diameter_mm, _HIGHEST_MM) / spacing[0], root.voxels[0, 0])
+    column = [section for section in column if root.voxels[0, 0] <= section[0, 0] <= highest]
     return Trunk(
-        _with_rim(core, air, spacing) + corner,
-        _middle(start) + corner,
+        _with_rim(np.concatenate([lower, *column]), air, spacing) + corner,
+        _middle(root.voxels) + corner,
         _middle(column[-1]) + corner,
         carina.centre + corner if carina else None,
         diameter_mm,
     )
+
+
+def _apex_level(chest: Chest, rising_ras: np.ndarray) -> int:
+    """The last of some rising points that has lung beside it, or else the first."""
+    lung_ml = np.interp(chest.blocks.to_index(rising_ras)[:, 0], np.arange(len(chest.lung_ml)), chest.lung_ml)
+    above = np.flatnonzero(lung_ml < _APEX_SHARE * chest.lung_ml.max())
+    return max(int(above[0]) - 1, 0) if len(above) else len(lung_ml) - 1
 
 
 def _lumen_hu(hu: np.ndarray, point: np.ndarray, reach: np.ndarray) -> float:
@@ -89,20 +103,20 @@ def _lumen_hu(hu: np.ndarray, point: np.ndarray, reach: np.ndarray) -> float:
 
 
 def _climb(
-    hu: np.ndarray, clear: np.ndarray, point: np.ndarray, spacing_mm: np.ndarray, diameter_mm: float
+    any_air: np.ndarray, clear: np.ndarray, point: np.ndarray, spacing_mm: np.ndarray, diameter_mm: float
 ) -> list[np.ndarray]:
     """The airway's axial sections from a point upwards, until it closes or opens into a wide space."""
     widest_mm, largest_mm2 = spill_limits(diameter_mm)
     half = np.ceil(widest_mm / spacing_mm[1:]).astype(int)
     sections: list[np.ndarray] = []
     last, merged = point[None, 1:], 0
-    for z in range(point[0], len(hu)):
+    for z in range(point[0], len(clear)):
         corner = np.maximum(last.mean(axis=0).astype(int) - half, 0)
         window = (z, *map(slice, corner, corner + 2 * half))
         under = np.zeros(clear[window].shape, bool)
         under[tuple(np.minimum(last - corner, np.subtract(under.shape, 1)).T)] = True
         # The glottis and a stenosis are too narrow for clear air, and streaks break it up.
-        for air in (clear[window], hu[window] < _LARYNX_HU):
+        for air in (clear[window], any_air[window]):
             if (air & under).any():
                 break
         else:
@@ -119,23 +133,14 @@ def _climb(
     return sections
 
 
-def _starting_section(column: list[np.ndarray], clear: np.ndarray) -> np.ndarray:
-    """A wide section around the column's middle: above the carina, and below the larynx."""
-    middle = column[int(0.35 * len(column)) : int(0.55 * len(column)) + 1]
-    return max(middle, key=lambda section: np.count_nonzero(clear[tuple(section.T)]))
-
-
 def _carina(root: Front, spacing_mm: np.ndarray, diameter_mm: float) -> Front | None:
-    """The first front that sends a long branch to each side."""
+    """The first front that sends one branch well to the right and another well to the left."""
     for front in root.onward():
         if len(front.children) > 1:
-            sideways_mm = [
-                (later.centre[2] - front.centre[2]) * spacing_mm[2] * np.array([1, -1])
-                for child in front.children
-                if child.reach_mm() > diameter_mm / 2
-                for later in [max(child.onward(), key=lambda f: f.travelled_mm)]
-            ]
-            if len(sideways_mm) > 1 and np.max(sideways_mm, axis=0).min() > diameter_mm / 2:
+            columns = [[later.centre[2] for later in child.onward()] for child in front.children]
+            right, left = min(columns, key=min), max(columns, key=max)
+            aside_mm = min(front.centre[2] - min(right), max(left) - front.centre[2]) * spacing_mm[2]
+            if right is not left and aside_mm > 0.7 * diameter_mm:
                 return front
     return None
 
@@ -166,4 +171,6 @@ def _middle(section: np.ndarray) -> np.ndarray:
     mask = np.zeros(local.max(axis=0) + 2, bool)
     mask[tuple(local.T)] = True
     off_centre = np.linalg.norm(local - local.mean(axis=0), axis=1)
-    return np.asarray(section[np.argmax(ndimage.distance_transform_edt(mask)[tuple(local.T)] - off_centre / 4)])
+    return np.asarray(
+        section[np.argmax(ndimage.distance_transform_edt(mask)[tuple(local.T)] - off_centre / 4)]
+    )
