@@ -18,6 +18,7 @@ SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = SCRIPTS / ("python.exe" if os.name == "nt" else "python")
 SYSTEM_PACKAGES = ROOT / "Testing" / "host" / "system-packages.txt"
 OLDEST_PYTHON = (3, 11)
+NEWEST_FOR_TESTS = (3, 13)
 
 
 def main(words):
@@ -26,6 +27,10 @@ def main(words):
     if words[:1] == ["demo"]:
         install(".")
         return subprocess.call([PYTHON, "-m", "airwayvessel", "demo", "-o", "out", *words[1:]])
+    if sys.version_info[:2] > NEWEST_FOR_TESTS:
+        sys.exit(
+            "The tests need slicer-core, which is built for Python up to {}.{}.".format(*NEWEST_FOR_TESTS)
+        )
     get_system_packages(SYSTEM_PACKAGES.read_text(encoding="utf-8").split())
     install(".[test]")
     activated = {**os.environ, "PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"}

@@ -1,7 +1,5 @@
 """`python -m airwayvessel` is the `airwayvessel` command."""
 
-import sys
+from airwayvessel.cli.main import run
 
-from airwayvessel.cli.main import main
-
-sys.exit(main())
+run()

@@ -1,9 +1,11 @@
 """Running a command, and its exit status."""
 
 import argparse
+import gc
+import os
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from airwayvessel.cli.arguments import airway_job, build_parser
 from airwayvessel.cli.terminal import progress_bar, show_summary
@@ -13,6 +15,19 @@ from airwayvessel.contract.progress import Progress
 OUT_OF_MEMORY = 1
 UNUSABLE_INPUT = 2
 INTERRUPTED = 130
+
+
+def run() -> NoReturn:
+    """The command as a process of its own, which may change settings that `main` leaves alone."""
+    # Our matrices are small, and OpenBLAS's idle threads would spin on the cores that the steps use.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Libraries make many objects that live to the end. Searching them for garbage slows start and exit.
+    gc.set_threshold(100_000)
+    # A path that the output's encoding cannot hold must not fail a finished run.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(words: Sequence[str] | None = None) -> int:

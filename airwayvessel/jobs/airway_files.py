@@ -12,8 +12,8 @@ import numpy as np
 
 from airwayvessel import __version__
 from airwayvessel.contract import jobs as files
+from airwayvessel.contract.jobs import AirwayJob
 from airwayvessel.contract.labels import AIRWAY_LABELS, LEFT_LUNG, LUNG_LABELS, RIGHT_LUNG, Label
-from airwayvessel.contract.parameters import AirwayParameters
 from airwayvessel.imaging.markups import write_curves
 from airwayvessel.imaging.read import Scan
 from airwayvessel.imaging.volume import Volume
@@ -33,9 +33,7 @@ BRANCH_COLUMNS = [
 _CONTROL_POINT_MM = 2.0
 
 
-def summarise(
-    analysis: AirwayAnalysis, parameters: AirwayParameters, case_id: str | None, warnings: list[str]
-) -> Summary:
+def summarise(analysis: AirwayAnalysis, job: AirwayJob, warnings: list[str]) -> Summary:
     tree = analysis.tree
     measures = {
         "tree_length_mm": round(float(tree.length_mm), 1),
@@ -47,8 +45,10 @@ def summarise(
     return {
         "version": __version__,
         "format_version": RESULTS_FORMAT,
-        "case_id": case_id,
-        **asdict(parameters),
+        "case_id": job.case_id,
+        **asdict(job.parameters),
+        "lungs_given": job.lungs is not None,
+        "airways_given": job.airways is not None,
         "warnings": [*warnings, *analysis.warnings],
         **(measures if tree.branches else dict.fromkeys(measures)),
         "right_lung_volume_ml": _volume_ml(analysis.lungs, RIGHT_LUNG),

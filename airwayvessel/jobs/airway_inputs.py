@@ -36,6 +36,8 @@ def read_inputs(job: AirwayJob) -> AirwayInputs:
     warnings = list(scan.warnings)
     if job.points is not None and not marks:
         warnings.append("The points file has no placed points, so nothing was corrected.")
+    if job.airways is not None and (marks or classifier):
+        warnings.append("A given airway mask is described as it is, so no points or model were applied.")
     lungs = None if job.lungs is None else _read_aerated(job.lungs, scan, LUNG_LABELS, warnings)
     lungs = lungs and with_true_sides(lungs, scan.volume, warnings.append)
     airways = None if job.airways is None else _read_aerated(job.airways, scan, AIRWAY_LABELS, warnings)

@@ -33,6 +33,6 @@ def run_airways(job: AirwayJob, progress: Progress = silent) -> Summary:
     progress("Writing the results", 0.95)
     with folder.staging() as stage:
         write_analysis(analysis, inputs.scan, stage)
-        summary = publish(folder, stage, summarise(analysis, job.parameters, job.case_id, inputs.warnings))
+        summary = publish(folder, stage, summarise(analysis, job, inputs.warnings))
     progress("Done", 1.0)
     return summary

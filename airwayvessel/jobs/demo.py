@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
+from airwayvessel.contract.jobs import AirwayJob
 from airwayvessel.contract.labels import LUMEN
-from airwayvessel.contract.parameters import AirwayParameters
 from airwayvessel.contract.progress import Progress, silent, within
 from airwayvessel.imaging.orientation import Orientation
 from airwayvessel.imaging.read import Scan
@@ -29,11 +29,11 @@ _SAMPLE_MM = 0.5
 def run_demo(out: str | PathLike[str], progress: Progress = silent) -> Summary:
     """Write a phantom and its analysis into `out`. The summary also says how much of the tree was found."""
     folder = OutputFolder(Path(out))
-    parameters = AirwayParameters()
+    job = AirwayJob(PHANTOM_CT_FILE, str(out), case_id="phantom")
     with explaining_first_run(progress) as report:
         report("Generating a chest phantom", 0.0)
         phantom = chest_phantom()
-        analysis = analyse_airways(phantom.ct, parameters, progress=within(report, 0.35, 0.85))
+        analysis = analyse_airways(phantom.ct, job.parameters, progress=within(report, 0.35, 0.85))
         report("Comparing with the known tree", 0.85)
         score = score_against(phantom.airways, analysis.tree.labels)
     progress("Writing the results", 0.9)
@@ -43,7 +43,7 @@ def run_demo(out: str | PathLike[str], progress: Progress = silent) -> Summary:
         truth = phantom.airways.with_voxels(phantom.airways.voxels != 0)
         write_segmentation(truth, [LUMEN], scan, stage / PHANTOM_AIRWAYS_FILE)
         write_analysis(analysis, scan, stage)
-        summary = publish(folder, stage, summarise(analysis, parameters, "phantom", []) | score)
+        summary = publish(folder, stage, summarise(analysis, job, []) | score)
     progress("Done", 1.0)
     return summary
 
