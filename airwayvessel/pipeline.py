@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from airwayvessel.airways.classical.chain import grow_classically
 from airwayvessel.airways.classical.classifier import AirwayClassifier
-from airwayvessel.airways.classical.features import describe_points
 from airwayvessel.airways.corrections import apply_marks
-from airwayvessel.airways.learned.chain import follow_airways
+from airwayvessel.airways.doubts import doubts_about
+from airwayvessel.airways.find import Start, find_airways
 from airwayvessel.airways.learned.network import AirwayNetwork
 from airwayvessel.airways.marks import Marks
 from airwayvessel.airways.tree import AirwayTree
+from airwayvessel.contract.errors import InputError
 from airwayvessel.contract.parameters import AirwayParameters
 from airwayvessel.contract.progress import Progress, silent, within
 from airwayvessel.imaging.volume import Volume
-from airwayvessel.lungs import find_lungs, find_trachea, survey
+from airwayvessel.lungs import find_lungs, find_trachea, require_hounsfield, survey
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +43,7 @@ def analyse_airways(
     """The lungs and the airway tree of a CT. A mask that is given is used as it is, and not searched for."""
     parameters, marks = parameters or AirwayParameters(), marks or Marks()
     if airways is not None:
-        progress("Tracing the centrelines", 0.0)
-        tree = AirwayTree.of(ct, airways, seed_ras)
-        return AirwayAnalysis(lungs or find_lungs(ct), tree, None, [])
+        return _describe(ct, lungs, airways, marks, progress)
 
     progress("Finding the trachea", 0.0)
     chest = survey(ct)
@@ -53,32 +51,31 @@ def analyse_airways(
     if marks:
         progress("Learning from the points", 0.05)
         classifier = (classifier or AirwayClassifier.shipped()).retrained(ct, marks)
-    growing = within(progress, 0.1, 0.9)
-    if parameters.method == "classical":
-        judge = classifier or AirwayClassifier.shipped()
-        mask = grow_classically(ct, trachea.trunk, trachea.top_ras, judge, parameters.sensitivity, growing)
-        labels = mask.with_voxels(mask.voxels.astype(np.uint8))
-    else:
-
-        def lessons_learned(points_ras: np.ndarray) -> np.ndarray:
-            assert classifier
-            features = describe_points(ct, points_ras)
-            return 3 * (classifier.decision(features) - AirwayClassifier.shipped().decision(features))
-
-        labels = follow_airways(
-            ct,
-            trachea.trunk,
-            trachea.top_ras,
-            chest.blocks.with_voxels(chest.within_body),
-            network or AirwayNetwork.shipped(),
-            parameters,
-            marks.airway_ras,
-            lessons_learned if classifier else None,
-            growing,
-        )
+    start = Start(trachea.trunk, trachea.top_ras, chest.blocks.with_voxels(chest.within_body))
+    finding = within(progress, 0.1, 0.9)
+    labels = find_airways(ct, start, parameters, marks.airway_ras, classifier, network, finding)
     progress("Tracing the centrelines", 0.9)
     with ThreadPoolExecutor() as pool:
         found_lungs = pool.submit(lambda: lungs or find_lungs(chest, trachea))
-        warnings = apply_marks(ct, labels, trachea.top_ras, marks)
-        tree = AirwayTree.joined_to(ct, labels, trachea.top_ras)
+        warnings = apply_marks(ct, labels, marks)
+        tree = AirwayTree.of_main_piece(ct, labels)
+    warnings += doubts_about(tree, found_lungs.result())
     return AirwayAnalysis(found_lungs.result(), tree, classifier if marks else None, warnings)
+
+
+def _describe(
+    ct: Volume, lungs: Volume | None, airways: Volume, marks: Marks, progress: Progress
+) -> AirwayAnalysis:
+    """The graph of a given mask. It needs no chest, so that a scanned phantom's tubes can be traced."""
+    require_hounsfield(ct)
+    progress("Tracing the centrelines", 0.0)
+    labels = airways.with_voxels(airways.voxels.astype(np.uint8))
+    warnings = apply_marks(ct, labels, marks)
+    tree = AirwayTree.of(ct, labels)
+    progress("Finding the lungs", 0.5)
+    try:
+        lungs = lungs or find_lungs(ct)
+    except InputError:
+        lungs = ct.with_voxels(np.zeros(ct.shape, np.uint8))
+        warnings.append("No lungs were found, so only the airway mask is described.")
+    return AirwayAnalysis(lungs, tree, None, warnings)

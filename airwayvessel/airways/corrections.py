@@ -9,8 +9,9 @@ from airwayvessel.contract.labels import BRIDGED
 from airwayvessel.imaging.resample import resample_block
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.drawing import voxels_along, widened
+from airwayvessel.tubes.forest import Skeleton
 from airwayvessel.tubes.paths import cheapest_paths, number_voxels
-from airwayvessel.tubes.skeleton import Skeleton, skeletonise
+from airwayvessel.tubes.skeleton import skeletonise
 
 LONGEST_JOIN_MM = 40.0
 
@@ -22,14 +23,14 @@ _DETOUR_MM = 6.0
 _COST_DOUBLES_HU = 150
 
 
-def apply_marks(ct: Volume, labels: Volume, root_ras: np.ndarray, marks: Marks) -> list[str]:
+def apply_marks(ct: Volume, labels: Volume, marks: Marks) -> list[str]:
     """Cut and join `labels` in place. Returns a warning for each mark that could not be obeyed."""
     for point_ras in marks.not_airway_ras:
-        _cut(labels, skeletonise(labels, root_ras), point_ras)
+        _cut(labels, skeletonise(labels), point_ras)
     waiting = list(marks.airway_ras)
     warnings = []
     while waiting:
-        skeleton = skeletonise(labels, root_ras)
+        skeleton = skeletonise(labels)
         points_ras, piece = labels.to_ras(skeleton.indices), skeleton.piece
         tree = KDTree(points_ras[piece == 0])
         # The nearest first, so that a row of marks leads the tree along.

@@ -1,6 +1,6 @@
 """The result of the airway step."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from airwayvessel.imaging.resample import interpolate
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.branch import Branch
 from airwayvessel.tubes.centreline import branches_of
-from airwayvessel.tubes.skeleton import Skeleton, skeletonise
+from airwayvessel.tubes.forest import Skeleton
+from airwayvessel.tubes.skeleton import skeletonise
 
 DENSE_HU = -500
 """Halfway between air and mucus."""
@@ -29,20 +30,18 @@ class AirwayTree:
         return sum(branch.length_mm for branch in self.branches)
 
     @classmethod
-    def of(cls, ct: Volume, labels: Volume, root_ras: np.ndarray | None = None) -> "AirwayTree":
-        """Every piece of any airway mask, each rooted nearest to `root_ras`, or else at its top."""
+    def of(cls, ct: Volume, labels: Volume) -> "AirwayTree":
+        """Every piece of any airway mask, each rooted at its end nearest to the trachea's top."""
         if not labels.voxels.any():
             return cls(labels, [], [], 0.0)
-        return cls._traced(ct, labels, skeletonise(labels, root_ras))
+        return cls._traced(ct, labels, skeletonise(labels))
 
     @classmethod
-    def joined_to(cls, ct: Volume, labels: Volume, root_ras: np.ndarray) -> "AirwayTree":
-        """The piece that holds the root. The others are erased from `labels`."""
-        skeleton = skeletonise(labels, root_ras)
+    def of_main_piece(cls, ct: Volume, labels: Volume) -> "AirwayTree":
+        """The piece that holds the trachea. The others are erased from `labels`."""
+        skeleton = skeletonise(labels)
         labels.voxels[tuple(skeleton.indices[skeleton.piece > 0].T)] = 0
-        count = np.count_nonzero(skeleton.piece == 0)
-        first = replace(skeleton, **{name: column[:count] for name, column in vars(skeleton).items()})
-        return cls._traced(ct, labels, first)
+        return cls._traced(ct, labels, skeleton.rearranged(np.flatnonzero(skeleton.piece == 0)))
 
     @classmethod
     def _traced(cls, ct: Volume, labels: Volume, skeleton: Skeleton) -> "AirwayTree":

@@ -6,7 +6,8 @@ import numpy as np
 
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.branch import Branch, distances_along
-from airwayvessel.tubes.skeleton import Skeleton, skeletonise
+from airwayvessel.tubes.forest import Skeleton
+from airwayvessel.tubes.skeleton import skeletonise
 
 STEP_MM = 0.5
 MIN_SMOOTHING_MM = 1.0

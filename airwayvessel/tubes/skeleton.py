@@ -5,12 +5,11 @@ chosen from those paths as in TEASAR (Sato and others, 2000): the farthest voxel
 that no chosen path passes near.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from numba import njit
 
 from airwayvessel.imaging.volume import Volume, bounding_box
+from airwayvessel.tubes.forest import Skeleton, accumulate_down
 from airwayvessel.tubes.paths import cheapest_paths, number_voxels
 
 # A bump that stays this near a chosen path belongs to that tube's surface: a spur, not a branch.
@@ -22,63 +21,42 @@ LEAST_EXPOSED_RADII = 0.7
 CORE_RADII = 0.45
 # A tube ends where its depth falls faster than this along it. Beyond, a path only runs out to a corner.
 END_SLOPE = 0.5
-
-
-@dataclass(frozen=True, eq=False)
-class Skeleton:
-    """One row for each voxel of the mask. Parents come before their children."""
-
-    indices: np.ndarray
-    parent: np.ndarray
-    """The next row toward the root, or -1."""
-    depth_mm: np.ndarray
-    """The distance to the nearest voxel outside the mask."""
-    step_mm: np.ndarray
-    """The distance to the parent."""
-    on_axis: np.ndarray
-
-    @property
-    def piece(self) -> np.ndarray:
-        """For each row, the number of its connected piece. Piece 0 has the first root."""
-        return np.cumsum(self.parent < 0) - 1
-
-    @property
-    def is_tip(self) -> np.ndarray:
-        tips = self.on_axis.copy()
-        tips[self.parent[self.on_axis & (self.parent >= 0)]] = False
-        return tips
-
-    def ancestors(self, rows: np.ndarray, steps: int) -> np.ndarray:
-        """The rows so many steps nearer the root, or the root."""
-        for _ in range(steps):
-            rows = np.where(self.parent[rows] < 0, rows, self.parent[rows])
-        return rows
-
-    def below(self, chosen: np.ndarray) -> np.ndarray:
-        """Which rows are chosen, or have a chosen row between them and their root."""
-        return accumulate_down(self.parent, chosen.astype(float)) > 0
+# The root is in the highest tube, but a millimetre of depth counts for this much height: where a scan's
+# top cuts both, a bronchus may reach higher than the trachea.
+HEIGHT_PER_DEPTH = 6.0
 
 
 def skeletonise(mask: Volume, root_ras: np.ndarray | None = None) -> Skeleton:
-    """Each connected piece of a mask with some voxels is rooted nearest to `root_ras`, or else at its top."""
+    """Each connected piece of a mask with some voxels is rooted nearest to `root_ras`.
+
+    That is by default the upper end of the mask's wide, high tube: in an airway tree, of the trachea.
+    """
     box = bounding_box(mask.voxels)
     corner = np.array([side.start for side in box]) - 1
     spacing = mask.spacing_mm
     indices, rows = number_voxels(mask.voxels[box])
     depth = _depths(indices, rows, spacing)
     if root_ras is None:
-        remoteness = -indices[:, 0].astype(float)
+        widest = np.argmax(indices[:, 0] * spacing[0] + HEIGHT_PER_DEPTH * depth)
+        root_index = indices[widest] + (3 * depth[widest] / spacing[0], 0, 0)
     else:
-        remoteness = np.linalg.norm((indices + corner - mask.to_index(root_ras)) * spacing, axis=1)
+        root_index = mask.to_index(root_ras) - corner
+    remoteness = np.square((indices - root_index) * spacing).sum(axis=1)
 
     parent = np.full(len(indices), -1)
     pieces = []
     cost = 1 / depth**3
     totals = np.full(len(indices), np.inf)
-    for start in np.argsort(remoteness, kind="stable").tolist():
+
+    def add_piece(start: int) -> None:
+        root = _middle_near(start, indices, rows, depth, spacing)
+        pieces.append(cheapest_paths(indices, rows, cost, spacing, np.array([root]), parent, totals))
+
+    add_piece(int(remoteness.argmin()))
+    others = np.flatnonzero(totals == np.inf)
+    for start in others[np.argsort(remoteness[others], kind="stable")].tolist():
         if totals[start] == np.inf:
-            root = _middle_near(start, indices, rows, depth, spacing)
-            pieces.append(cheapest_paths(indices, rows, cost, spacing, np.array([root]), parent, totals))
+            add_piece(start)
 
     order = np.concatenate(pieces)
     place = np.empty_like(order)
@@ -90,16 +68,6 @@ def skeletonise(mask: Volume, root_ras: np.ndarray | None = None) -> Skeleton:
     farthest_first = np.argsort(-accumulate_down(parent, step), kind="stable")
     on_axis = _choose_paths(farthest_first, indices, rows, parent, depth, step, spacing)
     return Skeleton(indices + corner, parent, depth, step, on_axis)
-
-
-@njit(cache=True, nogil=True)
-def accumulate_down(parent: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """For each row, the sum of `values` from its root to it."""
-    totals = values.copy()
-    for row in range(len(parent)):
-        if parent[row] >= 0:
-            totals[row] += totals[parent[row]]
-    return totals
 
 
 @njit(cache=True, nogil=True)

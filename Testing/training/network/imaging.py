@@ -17,8 +17,10 @@ _TO_TILE = np.stack([np.interp(_TILE_AXIS_MM, _CUT_AXIS_MM, row) for row in np.e
 
 
 def cut(channels, spacing_mm, centre, magnification, rng):
-    """A turned and scaled cube, channels first, from channels-last voxels. `centre` is an index."""
-    turn = Rotation.random(rng=rng).as_matrix()
+    """A turned, scaled and squashed cube, channels first, from channels-last voxels. `centre` is an index."""
+    turn, squash = Rotation.random(2, rng=rng).as_matrix()
+    # Airways flatten on breathing out.
+    turn = turn @ np.diag([1 + 0.8 * rng.random() ** 3, 1, 1]) @ squash
     return _sample(channels, turn * CUT_MM / magnification / spacing_mm, np.asarray(centre, float))
 
 

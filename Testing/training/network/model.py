@@ -9,7 +9,7 @@ def _layer(inputs, outputs, kernel=3, stride=1):
     return nn.Sequential(convolution, nn.BatchNorm3d(outputs), nn.ReLU(inplace=True))
 
 
-class AirwayNetwork(nn.Module):
+class UNet(nn.Module):
     """Hounsfield units in, the log odds of airway lumen out."""
 
     def __init__(self):

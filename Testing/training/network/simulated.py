@@ -1,12 +1,14 @@
 """Training patches from simulated chests: exact truth, and diseases that the real scans lack."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from airwayvessel.phantoms import anatomy
 from airwayvessel.phantoms.painting import Canvas
 from Testing import shared_data
 from Testing.real_trees import tubes_of
-from Testing.training.network.imaging import cut, field, random_scan, sheet, to_tile
+from Testing.training.network.imaging import CUT, cut, field, random_scan, sheet, to_tile
 
 CHEST_MM = 0.55
 # The narrowest airway that is asked for. It is drawn a little wider, so that it is a connected line.
@@ -36,7 +38,10 @@ class SimulatedChest:
 
         canvas = Canvas(tuple(((_LAST - _FIRST) / CHEST_MM).astype(int)), np.full(3, CHEST_MM), _FIRST)
         self.channels = np.empty((*canvas.shape, 4), np.uint8)
-        tissue = np.maximum(canvas.tubes(trees.arteries, trees.veins), 1 - canvas.solid(anatomy.lungs))
+        # An artery keeps its bronchus company, but does not always touch it.
+        drift = np.stack([_regional(trees.arteries.points, rng) for _ in range(3)], axis=1)
+        arteries = replace(trees.arteries, points=trees.arteries.points + rng.uniform(0.3, 1.3) * drift)
+        tissue = np.maximum(canvas.tubes(arteries, trees.veins), 1 - canvas.solid(anatomy.lungs))
         self.channels[..., 0] = 255 * (tissue * (1 - canvas.solid(anatomy.gas)))
         self.channels[..., 1] = 255 * canvas.tubes(bronchi.with_radii(outer))
         self.channels[..., 2] = 255 * canvas.tubes(bronchi.with_radii(radii))
@@ -51,17 +56,49 @@ class SimulatedChest:
     def patch(self, rng):
         """Hounsfield units, the share of each voxel that is airway, and where that is known."""
         centre = self.centres[rng.integers(len(self.centres))] + rng.normal(0, 4 / CHEST_MM, 3)
-        tissue, outer, lumen, target = cut(self.channels, CHEST_MM, centre, rng.uniform(0.85, 1.3), rng) / 255
-        wall = np.maximum(outer - lumen, 0) * np.clip(rng.uniform(0.6, 1.05) + 0.15 * field(2.5, rng), 0.2, 1)
+        cube = cut(self.channels, CHEST_MM, centre, rng.uniform(0.85, 1.3), rng)
+        tissue, outer, lumen, target = cube / 255
+        if rng.random() < 0.1:
+            tissue = np.maximum(tissue, _beyond(rng) * np.clip(field(12, rng) + 2, 0, 1))
+            tissue = np.maximum(tissue, _beyond(rng) * rng.integers(2))
+        density = rng.uniform(0.28, 1.1) * (1 + 0.18 * field(2.5, rng))
+        wall = np.maximum(outer - lumen, 0) * np.clip(density, 0.15, 1)
+        if lumen.mean() > 0.012 and rng.random() < 0.2:
+            filled = _secretion(rng)
+            wall, lumen, target = wall + lumen * filled, lumen * (1 - filled), target * (1 - filled)
         solid = np.maximum(np.minimum(tissue, 1 - lumen), wall)
-        hu = diseased(rng.uniform(-930, -760) + rng.uniform(5, 35) * field(1.2, rng), rng)
+        hu = diseased(rng.uniform(-930, -760) + rng.uniform(3, 30) * field(1.2, rng), rng)
         hu += solid * (rng.uniform(-60, 60) - hu) + lumen * (rng.uniform(-1005, -950) - hu)
         hu += (rng.random() < 0.25) * rng.uniform(0, 300) * np.maximum(tissue - outer, 0) ** 2
+        if rng.random() < 0.12:
+            hu, lumen = _moved(hu, lumen, rng)
         across = rng.uniform(0.27, 0.65)
         along = rng.uniform(0.27, 0.75) if rng.random() < 0.93 else rng.uniform(0.75, 1.1)
-        tile = random_scan(hu, (along, across, across), 6 * 9 ** rng.random(), rng)
+        tile = random_scan(hu, (along, across, across), 5 * 10 ** rng.random(), rng)
         target = to_tile(target)
         return tile, target, (to_tile(lumen) < 0.06) | (target > 0.02)
+
+
+def _beyond(rng):
+    """The side of a surface that is away from the middle, mostly. Two make the wedge of a pleural recess."""
+    distance = sheet(rng)
+    return np.clip(0.5 - distance * np.sign(distance.mean()) / 0.6, 0, 1)
+
+
+def _secretion(rng):
+    """Fluid or froth that partly fills a wide airway."""
+    level = np.clip(0.5 + (sheet(rng) + rng.uniform(0, 1) * field(2.5, rng)) / 0.6, 0, 1)
+    return level * np.clip(rng.uniform(0.6, 1.3) + 0.2 * field(1.2, rng), 0.5, 1)
+
+
+def _moved(hu, lumen, rng):
+    """The heart's beat doubles each vessel, and the dark line between the two is no airway."""
+    shift, share = rng.integers(-5, 6, 2), rng.uniform(0.25, 0.5)
+
+    def ghost(cube):
+        return np.pad(cube, ((0, 0), (5, 5), (5, 5)), "edge")[:, *(slice(5 + s, 5 + s + CUT) for s in shift)]
+
+    return hu + share * (ghost(hu) - hu), np.maximum(lumen, ghost(lumen))
 
 
 def _regional(points, rng):

@@ -1,16 +1,12 @@
 """Joining pieces of airway across a plug, a stenosis or a stretch too thin to see."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.spatial import KDTree
 
+from airwayvessel.airways.tree import DENSE_HU
 from airwayvessel.imaging.resample import interpolate
 from airwayvessel.imaging.volume import Volume
-from airwayvessel.tubes.skeleton import Skeleton
-
-DENSE_HU = -500
-"""Halfway between air and mucus."""
+from airwayvessel.tubes.forest import Skeleton
 
 _HEADING_MM = 4.5
 _LEAST_PIECE_MM = 3.0
@@ -23,13 +19,6 @@ _SIDEWAYS_SLACK_MM = 1.0
 _WIDEST_SIDE_MM = 4.0
 
 
-@dataclass(frozen=True, eq=False)
-class Bridge:
-    start_ras: np.ndarray
-    end_ras: np.ndarray
-    radius_mm: float
-
-
 class Pieces:
     """The axis points of a skeleton's pieces, each with the direction that its tube runs in there."""
 
@@ -37,7 +26,7 @@ class Pieces:
         piece = skeleton.piece
         lengths = np.bincount(piece, skeleton.step_mm * skeleton.on_axis)
         rows = np.flatnonzero(skeleton.on_axis & ((lengths >= _LEAST_PIECE_MM)[piece] | (piece == 0)))
-        self._ct, self._piece = ct, piece[rows]
+        self._ct, self._rows, self._piece = ct, rows, piece[rows]
         self._points = grid.to_ras(skeleton.indices[rows])
         self._nearby = KDTree(self._points)
         self._is_end = skeleton.is_tip[rows] | ((skeleton.parent[rows] < 0) & (self._piece > 0))
@@ -62,8 +51,8 @@ class Pieces:
         first_air = np.where(dense[:, 4:].all(axis=1), dense.shape[1] - 1, 4 + dense[:, 4:].argmin(axis=1))
         return np.asarray(ahead[blocked, np.minimum(first_air[blocked] + 3, dense.shape[1] - 1)])
 
-    def bridges(self, max_gap_mm: float) -> list[Bridge]:
-        """The cheapest bridge to each piece that can be reached from the first, by way of others too."""
+    def bridges(self, max_gap_mm: float) -> list[tuple[int, int]]:
+        """The rows that the cheapest bridges join, to each piece that the first reaches by way of any."""
         ends = np.flatnonzero(self._is_end & (self._piece > 0))
         pairs = KDTree(self._points[ends]).sparse_distance_matrix(
             self._nearby, max_gap_mm + _WIDEST_SIDE_MM, output_type="ndarray"
@@ -80,7 +69,7 @@ class Pieces:
         while (ready := joined[self._piece[near]] & ~joined[self._piece[far]]).any():
             a, b = near[ready.argmax()], far[ready.argmax()]
             joined[self._piece[b]] = True
-            bridges.append(Bridge(self._points[a], self._points[b], float(min(self._radii[[a, b]]))))
+            bridges.append((int(self._rows[a]), int(self._rows[b])))
         return bridges
 
     def _costs(self, near: np.ndarray, far: np.ndarray, max_gap_mm: float) -> np.ndarray:

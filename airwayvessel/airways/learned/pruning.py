@@ -3,13 +3,46 @@
 import numpy as np
 from numba import njit
 
+from airwayvessel.airways.learned.search import decode
+from airwayvessel.imaging.volume import Volume
+from airwayvessel.tubes.forest import Skeleton
+
+_FACES = np.vstack([np.zeros((1, 3), int), np.eye(3, dtype=int), -np.eye(3, dtype=int)])
+_MARK_REACH_MM = 2.0
+_CERTAIN_MM = 1e6
+
+
+def odds_along_axis(skeleton: Skeleton, odds: Volume) -> np.ndarray:
+    """For each row on the axis, the best log odds beside the middle of its step; 0 for the others."""
+    axis = np.flatnonzero(skeleton.on_axis & (skeleton.parent >= 0))
+    middles = (skeleton.indices[axis] + skeleton.indices[skeleton.parent[axis]]) // 2
+    around = np.clip(middles[:, None] + _FACES, 0, np.subtract(odds.shape, 1))
+    values = np.zeros(len(skeleton.parent))
+    values[axis] = decode(odds.voxels[tuple(around.T)].max(axis=0))
+    return values
+
+
+def worth_keeping(skeleton: Skeleton, grid: Volume, belief: np.ndarray, wanted_ras: np.ndarray) -> np.ndarray:
+    """The rows of the first piece, and of any with a wanted point, that give the greatest total worth.
+
+    Each millimetre of the axis is worth its chance of being airway, less its chance of not being. So a
+    doubtful stretch stays if what lies beyond outweighs it, and goes with all beyond it if not.
+    """
+    axis = np.flatnonzero(skeleton.on_axis)
+    worth = np.zeros(len(skeleton.parent))
+    worth[axis] = np.tanh(belief[axis] / 2) * skeleton.step_mm[axis]
+    piece, pieces = skeleton.piece, [0]
+    for point_ras in wanted_ras:
+        outside = np.linalg.norm(grid.to_ras(skeleton.indices[axis]) - point_ras, axis=1)
+        outside -= skeleton.depth_mm[axis]
+        if outside.min() < _MARK_REACH_MM:
+            worth[axis[outside.argmin()]] = _CERTAIN_MM
+            pieces.append(piece[axis[outside.argmin()]])
+    return _best_subtrees(skeleton.parent, worth) & np.isin(piece, pieces)
+
 
 @njit(cache=True, nogil=True)
-def best_subtrees(parent: np.ndarray, worth: np.ndarray) -> np.ndarray:
-    """Which rows to keep, joined to their roots, for the greatest total worth. Parents come first.
-
-    A doubtful stretch stays if what lies beyond outweighs it, and goes with all beyond it if not.
-    """
+def _best_subtrees(parent: np.ndarray, worth: np.ndarray) -> np.ndarray:
     totals = worth.copy()
     for row in range(len(parent) - 1, -1, -1):
         if parent[row] >= 0 and totals[row] > 0:

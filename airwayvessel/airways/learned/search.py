@@ -8,7 +8,7 @@ import numpy as np
 
 from airwayvessel.airways.learned.network import TILE, VOXEL_MM, AirwayNetwork
 from airwayvessel.imaging.resample import resample_block
-from airwayvessel.imaging.volume import Volume
+from airwayvessel.imaging.volume import Box, Volume
 from airwayvessel.tubes.paths import voxel_indices
 
 STEPS_PER_UNIT = 10
@@ -47,7 +47,13 @@ class LumenSearch:
         shape = np.maximum(((last - first) / step).astype(int) + 1, TILE)
         self.odds = ct.regridded(np.zeros(shape, np.uint8), first, step)
         self._weights = np.zeros(shape, np.uint8)
-        self.tiles = 0
+        self._ruled_out: Box = (slice(0),)
+        self._tiles = 0
+
+    def rule_out(self, box: Box) -> None:
+        """A box of the grid in which nothing counts as lumen."""
+        self._ruled_out = box
+        self._weights[box] = _SETTLED
 
     def follow(self, starts_ras: np.ndarray, report: Callable[[int], None] = lambda tiles: None) -> None:
         """Look at the points, then wherever lumen runs out of the tiles that have been seen."""
@@ -61,8 +67,9 @@ class LumenSearch:
                 ends = [self._open_ends(corner) for corner in corners]
                 open_ends = np.concatenate([end + corner for end, corner in zip(ends, corners, strict=True)])
                 headings = np.concatenate(ends) / (TILE / 2) - 1
-                self.tiles += len(corners)
-                report(self.tiles)
+                self._tiles += len(corners)
+                report(self._tiles)
+        self.odds.voxels[self._ruled_out] = 0
 
     def _tiles_over(self, points: np.ndarray, headings: np.ndarray) -> list[np.ndarray]:
         """The corners of a few tiles whose trusted cores hold all the points that are not yet settled."""
