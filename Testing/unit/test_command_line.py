@@ -86,6 +86,7 @@ def inputs(phantom, phantom_file, tmp_path_factory):
     ("words", "cause"),
     [
         ("absent.nrrd", "There is no file"),
+        pytest.param("x" * 300, "cannot be opened|no file", id="long name"),
         ("text.nrrd", "not a volume"),
         ("cut.nrrd", "cut short"),
         ("empty", "no series of DICOM"),
@@ -112,7 +113,7 @@ def test_unusable_input_gets_one_line_and_status_2_and_writes_nothing(
     assert main(["airways", "-o", str(tmp_path / "out"), *words.split()]) == 2
     printed, errors = capfd.readouterr()
     (line,) = errors.replace(FIRST_RUN_NOTE + "\n", "").splitlines()
-    assert re.match(f"airwayvessel: .*{cause}", line, re.IGNORECASE)
+    assert re.match(f"airwayvessel: .*({cause})", line, re.IGNORECASE)
     assert printed == "" and list(tmp_path.iterdir()) == []
 
 

@@ -1,5 +1,8 @@
 """The files are written by pydicom, and read by the product through GDCM."""
 
+import os
+import sys
+
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -9,7 +12,7 @@ from airwayvessel.contract.errors import InputError
 from airwayvessel.contract.labels import AIRWAY_LABELS
 from airwayvessel.imaging import dicom_series
 from airwayvessel.imaging.read import read_ct
-from airwayvessel.imaging.write import write_segmentation
+from airwayvessel.imaging.write import write_segmentation, write_volume
 from Testing import shared_data
 from Testing.unit.volumes import assert_same_grid, assert_same_in_space, cut_short, noise_image
 
@@ -227,6 +230,18 @@ def test_a_slice_that_was_cut_short_is_refused(tmp_path, capfd, syntax, place):
 def test_one_slice_points_to_its_folder(tmp_path):
     with pytest.raises(InputError, match="Give the folder"):
         read_ct(export(slices_of(noise_image()), tmp_path)[0])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such names")
+def test_a_name_that_is_not_utf_8_is_refused(tmp_path):
+    export(slices_of(noise_image()), tmp_path / "ct")
+    volume = read_ct(tmp_path / "ct").volume
+    folder = (tmp_path / "ct").rename(tmp_path / os.fsdecode(b"M\xfcller"))
+    for source in (folder, folder / "IM0"):
+        with pytest.raises(InputError, match="old encoding"):
+            read_ct(source)
+    with pytest.raises(InputError, match="old encoding"):
+        write_volume(volume, folder / "ct.nrrd")
 
 
 def test_a_folder_of_too_many_files_is_refused(tmp_path, monkeypatch):

@@ -12,7 +12,7 @@ from airwayvessel.contract.errors import InputError
 from airwayvessel.imaging.dicom_header import Slice
 from airwayvessel.imaging.dicom_series import Series, choose_series
 from airwayvessel.imaging.hounsfield import to_hounsfield
-from airwayvessel.imaging.itk import index_to_ras, silenced
+from airwayvessel.imaging.itk import index_to_ras, itk_name, silenced
 from airwayvessel.imaging.limits import check_grid
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.imaging.volume_file import cut_short
@@ -82,7 +82,7 @@ def _decode(slices: list[Slice], places: np.ndarray, voxels: np.ndarray) -> None
 
     def decode(path: Path) -> None:
         try:
-            image = sitk.ReadImage(str(path), imageIO="GDCMImageIO")
+            image = sitk.ReadImage(itk_name(path), imageIO="GDCMImageIO")
             for frame, place in files[path]:
                 to_hounsfield(sitk.GetArrayViewFromImage(image)[frame], voxels[place])
         except (RuntimeError, IndexError) as error:

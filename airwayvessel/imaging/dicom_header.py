@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from pydicom import Dataset, dcmread
 
+from airwayvessel.imaging.volume_file import unopenable
+
 _END_OF_FRAGMENTS = bytes.fromhex("feffdde000000000")
 
 
@@ -42,6 +44,8 @@ def read_slices(path: Path) -> list[Slice]:
             frames = header.get("PerFrameFunctionalGroupsSequence") or [Dataset()]
             complete = _holds_all_pixels(header, len(frames), file.read())
         return [_slice(path, header, n, frame, complete) for n, frame in enumerate(frames)]
+    except PermissionError as error:
+        raise unopenable(path, error) from error
     except MemoryError:
         raise
     except Exception:  # pydicom has no one error for a damaged file; the gap that it leaves is noticed later

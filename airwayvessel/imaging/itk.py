@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 import SimpleITK as sitk
 
+from airwayvessel.contract.errors import InputError
 from airwayvessel.imaging.volume import Volume
 
 LPS_TO_RAS = np.array([-1.0, -1.0, 1.0])
@@ -35,6 +36,16 @@ def to_image(volume: Volume) -> sitk.Image:
     image.SetDirection((lps[:, :3] / volume.spacing_mm)[:, ::-1].ravel().tolist())
     image.SetOrigin(lps[:, 3].tolist())
     return image
+
+
+def itk_name(path: str | os.PathLike[str]) -> str:
+    """SimpleITK ends the process on a name that is not UTF-8, as from an old zip file."""
+    name = os.fspath(path)
+    try:
+        name.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(f"The path {name!a} has letters in an old encoding. Rename it.") from error
+    return name
 
 
 class _Buffer:

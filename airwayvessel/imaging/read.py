@@ -1,5 +1,6 @@
 """A CT and its masks, from files into the standard orientation."""
 
+import os
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ class Scan:
 def read_ct(path: str | PathLike[str]) -> Scan:
     """Read a DICOM folder, or any volume file that SimpleITK reads."""
     path = Path(path)
-    stored, notes = _read_dicom(path) if path.is_dir() else _read_file(path)
+    stored, notes = _read_dicom(path) if os.path.isdir(path) else _read_file(path)
     orientation = Orientation.of(stored)
     turned = orientation.to_standard(stored)
     return Scan(turned.with_voxels(np.ascontiguousarray(turned.voxels)), orientation, notes + _shear(stored))

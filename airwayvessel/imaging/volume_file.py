@@ -6,7 +6,7 @@ import SimpleITK as sitk
 
 from airwayvessel.contract.errors import InputError
 from airwayvessel.imaging.completeness import is_complete
-from airwayvessel.imaging.itk import silenced
+from airwayvessel.imaging.itk import itk_name, silenced
 from airwayvessel.imaging.limits import check_grid
 
 
@@ -20,14 +20,14 @@ def check_readable(path: Path) -> None:
             if not file.read(1):
                 raise InputError(f"{path.name} is empty. Copy or export it again.")
     except OSError as error:
-        raise InputError(f"{path} cannot be opened: {error.strerror}. Check its permissions.") from error
+        raise unopenable(path, error) from error
 
 
 def read_header(path: Path) -> sitk.ImageFileReader:
     """The header of a 3D file within the limits."""
     check_readable(path)
     header = sitk.ImageFileReader()
-    header.SetFileName(str(path))
+    header.SetFileName(itk_name(path))
     try:
         with silenced():
             header.ReadImageInformation()
@@ -56,6 +56,10 @@ def read_image(header: sitk.ImageFileReader) -> sitk.Image:
         if not is_complete(path, image):
             raise cut_short(path)
     return image
+
+
+def unopenable(path: Path, error: OSError) -> InputError:
+    return InputError(f"{path} cannot be opened: {error.strerror}. Check the path and its permissions.")
 
 
 def cut_short(path: Path) -> InputError:

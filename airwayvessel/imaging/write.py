@@ -7,7 +7,7 @@ from pathlib import Path
 import SimpleITK as sitk
 
 from airwayvessel.contract.labels import Label
-from airwayvessel.imaging.itk import to_image
+from airwayvessel.imaging.itk import itk_name, to_image
 from airwayvessel.imaging.read import Scan
 from airwayvessel.imaging.volume import Volume
 
@@ -54,6 +54,6 @@ def _segment_fields(label: Label, extent: str) -> dict[str, str]:
 
 def _write(image: sitk.Image, path: str | PathLike[str], compress: bool) -> None:
     try:
-        sitk.WriteImage(image, str(path), compress, _FASTEST)
+        sitk.WriteImage(image, itk_name(path), compress, _FASTEST)
     except RuntimeError as error:
         raise OSError(f"{Path(path).name} could not be written") from error
