@@ -1,0 +1,27 @@
+# What find_package(Slicer) gives an extension. As in Slicer, only the files that are listed get installed.
+set(Slicer_USE_FILE "${CMAKE_CURRENT_LIST_DIR}/Nothing.cmake")
+set(Slicer_EXTENSION_GENERATE_CONFIG "${Slicer_USE_FILE}")
+set(Slicer_EXTENSION_CPACK "${Slicer_USE_FILE}")
+set(BUILD_TESTING ON)
+
+function(slicerMacroBuildScriptedModule)
+  cmake_parse_arguments(MODULE "WITH_GENERIC_TESTS" "NAME" "SCRIPTS;RESOURCES" ${ARGN})
+  if(MODULE_UNPARSED_ARGUMENTS OR NOT MODULE_NAME OR NOT MODULE_SCRIPTS)
+    message(FATAL_ERROR "slicerMacroBuildScriptedModule was given: ${ARGN}")
+  endif()
+  foreach(name IN LISTS MODULE_SCRIPTS MODULE_RESOURCES)
+    # Slicer resolves an absolute path against the build folder, and installs nothing from outside it.
+    if(IS_ABSOLUTE "${name}" OR name MATCHES "\\.\\./" OR NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${name}")
+      message(FATAL_ERROR "${name} is no file below ${CMAKE_CURRENT_SOURCE_DIR}")
+    endif()
+    get_filename_component(folder "${name}" DIRECTORY)
+    install(FILES "${name}" DESTINATION "qt-scripted-modules/${folder}")
+  endforeach()
+endfunction()
+
+function(slicer_add_python_unittest)
+  cmake_parse_arguments(TEST "" "SCRIPT" "" ${ARGN})
+  if(TEST_UNPARSED_ARGUMENTS OR NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${TEST_SCRIPT}")
+    message(FATAL_ERROR "slicer_add_python_unittest was given: ${ARGN}")
+  endif()
+endfunction()

@@ -1,0 +1,73 @@
+"""What a panel and its worker say to each other: one JSON object on each line."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+PROTOCOL = 1
+
+AIRWAYS_JOB = "airways"
+"""Takes the fields of an AirwayJob, and returns the summary."""
+PHANTOM_JOB = "phantom"
+"""Takes `ct` and `airways`, two files to write, and `options` for the phantom."""
+INSTALL_JOB = "install"
+"""Takes `requirements` and the `target` folder."""
+
+
+@dataclass(frozen=True)
+class Request:
+    job: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Started:
+    pid: int
+    """The worker's own: the process that Slicer starts is only its launcher."""
+    protocol: int = PROTOCOL
+
+
+@dataclass(frozen=True)
+class Progressed:
+    step: str
+    done: float
+
+
+@dataclass(frozen=True)
+class Finished:
+    result: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Failed:
+    message: str
+
+
+Message = Request | Started | Progressed | Finished | Failed
+_TYPES = {each.__name__: each for each in (Request, Started, Progressed, Finished, Failed)}
+
+
+def encode(message: Message) -> bytes:
+    """Starts with a line break too, which ends any stray output that came before it."""
+    return f"\n{json.dumps({'type': type(message).__name__, 'fields': asdict(message)})}\n".encode()
+
+
+def decode(line: bytes) -> Message | None:
+    """None for a line that is no message."""
+    try:
+        content = json.loads(line)
+        message: Message = _TYPES[content["type"]](**content["fields"])
+    except (ValueError, LookupError, TypeError):
+        return None
+    return message
+
+
+class LineBuffer:
+    """A pipe gives its bytes in pieces that end anywhere."""
+
+    def __init__(self) -> None:
+        self._rest = b""
+
+    def complete_lines(self, piece: bytes) -> list[bytes]:
+        *lines, self._rest = (self._rest + piece).split(b"\n")
+        return [line for line in lines if line.strip()]

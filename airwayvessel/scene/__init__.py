@@ -1,0 +1,6 @@
+"""What the Slicer panels share. It runs inside Slicer, so it imports only `contract` and what Slicer ships."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+"""The folder that holds the package: a clone, or the extension's folder of modules."""

@@ -1,0 +1,145 @@
+"""All that the scene holds about one scan. Nothing in it is ever used for another."""
+
+import json
+import zlib
+from dataclasses import asdict
+from typing import Any, TypeVar
+
+import numpy as np
+import slicer
+import vtk
+
+from airwayvessel.contract.errors import InputError
+from airwayvessel.contract.parameters import StepParameters
+
+FORMAT_VERSION = 1
+_NAME = "AirwayVesselCase"
+_SCAN = "AirwayVesselScan"
+_SAMPLED_VOXELS = 4099
+
+Parameters = TypeVar("Parameters", bound=StepParameters)
+
+
+class Case:
+    """A view of a scan's vtkMRMLScriptedModuleNode, which is made when the first thing is stored.
+
+    A scan is known by its node and its voxels, since a node can be filled with another patient's.
+    """
+
+    def __init__(self, scan: Any) -> None:
+        if scan is None or scan.GetImageData() is None or not scan.GetImageData().GetNumberOfPoints():
+            raise InputError("Choose a chest CT. If there is none in the list, load one first.")
+        self.scan = scan
+        self._voxels = _checksum(scan)
+        self._ijk_to_ras = ijk_to_ras(scan)
+        if self.text("FormatVersion") not in ("", str(FORMAT_VERSION)):
+            raise InputError(
+                "This scan's results were saved by a newer AirwayVessel. Update the extension to use them."
+            )
+
+    def check_unchanged(self) -> None:
+        if not in_scene(self.scan):
+            raise InputError("The run was stopped, because its scan was deleted or the scene was closed.")
+        same_voxels = self.scan.GetImageData() is not None and _checksum(self.scan) == self._voxels
+        if not (same_voxels and np.array_equal(ijk_to_ras(self.scan), self._ijk_to_ras)):
+            raise InputError("The run was stopped, because its scan was changed. Press Apply again.")
+
+    def text(self, name: str) -> str:
+        state = self._state()
+        return str(state.GetParameter(name)) if state else ""
+
+    def set_text(self, name: str, text: str) -> None:
+        self._made_state().SetParameter(name, text)
+
+    def parameters(self, kind: type[Parameters]) -> Parameters:
+        return kind(**json.loads(self.text(kind.__name__) or "{}"))
+
+    def set_parameters(self, values: StepParameters) -> None:
+        self.set_text(type(values).__name__, json.dumps(asdict(values)))
+
+    def nodes(self, role: str) -> list[Any]:
+        return _referenced(state, role) if (state := self._state()) else []
+
+    def node(self, role: str) -> Any:
+        return next(iter(self.nodes(role)), None)
+
+    def set_node(self, role: str, node: Any) -> None:
+        if node is not None and node.GetNodeReference(_SCAN) not in (None, self.scan):
+            raise InputError(f'"{node.GetName()}" was made from another scan. Choose one made from this one.')
+        self._made_state().RemoveNodeReferenceIDs(role)
+        if node is not None:
+            self._made_state().AddNodeReferenceID(role, node.GetID())
+
+    def add_new(self, role: str, node: Any, name: str) -> None:
+        """Put a node that was made for this scan into the scene, beside the scan and under its transform."""
+        node.SetName(free_name(name))
+        slicer.mrmlScene.AddNode(node)
+        node.SetNodeReferenceID(_SCAN, self.scan.GetID())
+        if node.IsA("vtkMRMLDisplayableNode"):
+            node.SetAndObserveTransformNodeID(self.scan.GetTransformNodeID())
+            node.CreateDefaultDisplayNodes()
+        tree = slicer.mrmlScene.GetSubjectHierarchyNode()
+        tree.CreateItem(tree.GetItemParent(tree.GetItemByDataNode(self.scan)), node)
+        self._made_state().AddNodeReferenceID(role, node.GetID())
+
+    def show_alone(self) -> None:
+        """Show this scan's points and results, and hide those of the others."""
+        own = self._state()
+        for state in _states():
+            for n in range(state.GetNumberOfNodeReferenceRoles()):
+                for node in _referenced(state, state.GetNthNodeReferenceRole(n)):
+                    if node.GetNodeReference(_SCAN) and node.IsA("vtkMRMLDisplayableNode"):
+                        node.SetDisplayVisibility(state is own)
+
+    def _state(self) -> Any:
+        of_node = (each for each in _states() if each.GetNodeReference(_SCAN) is self.scan)
+        return next((each for each in of_node if each.GetParameter("Voxels") == self._voxels), None)
+
+    def _made_state(self) -> Any:
+        if (state := self._state()) is None:
+            state = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScriptedModuleNode", _NAME)
+            state.SetAttribute("ModuleName", _NAME)
+            state.SetParameter("FormatVersion", str(FORMAT_VERSION))
+            state.SetParameter("Voxels", self._voxels)
+            state.SetNodeReferenceID(_SCAN, self.scan.GetID())
+        return state
+
+
+def forget_deleted_scans() -> None:
+    """The states are hidden nodes: nobody else would remove a deleted patient's figures from the scene."""
+    for state in _states():
+        if state.GetNodeReference(_SCAN) is None:
+            slicer.mrmlScene.RemoveNode(state)
+
+
+def in_scene(node: Any) -> bool:
+    return slicer.mrmlScene.GetNodeByID(node.GetID()) is node
+
+
+def ijk_to_ras(volume: Any) -> np.ndarray:
+    """Without the volume's transform: the work is done in the scan's own space."""
+    matrix = vtk.vtkMatrix4x4()
+    volume.GetIJKToRASMatrix(matrix)
+    return np.asarray(slicer.util.arrayFromVTKMatrix(matrix))
+
+
+def free_name(name: str) -> str:
+    """Slicer would also number a name that was in use once, and so every rerun's."""
+    scene = slicer.mrmlScene
+    return str(scene.GenerateUniqueName(name)) if scene.GetFirstNodeByName(name) else name
+
+
+def _states() -> list[Any]:
+    nodes = slicer.util.getNodesByClass("vtkMRMLScriptedModuleNode")
+    return [node for node in nodes if node.GetAttribute("ModuleName") == _NAME]
+
+
+def _referenced(state: Any, role: str) -> list[Any]:
+    nodes = (state.GetNthNodeReference(role, n) for n in range(state.GetNumberOfNodeReferences(role)))
+    return [node for node in nodes if node is not None]
+
+
+def _checksum(scan: Any) -> str:
+    voxels = slicer.util.arrayFromVolume(scan)
+    sample = voxels.ravel()[np.linspace(0, voxels.size - 1, _SAMPLED_VOXELS).astype(np.int64)]
+    return f"{voxels.shape} {zlib.crc32(sample.astype(np.float32).tobytes()):08x}"

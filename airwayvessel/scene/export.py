@@ -1,0 +1,94 @@
+"""From nodes to the files that the worker reads, in the scan's own space."""
+
+import json
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import slicer
+import vtk
+
+from airwayvessel.contract.errors import InputError
+from airwayvessel.contract.labels import Label
+from airwayvessel.scene.case import ijk_to_ras
+from airwayvessel.scene.segmentations import LABELMAP, restore_names
+from airwayvessel.scene.steps import Step, Steps
+
+Point = tuple[float, float, float]
+
+_BYTES_AT_ONCE = 32_000_000
+_NRRD_TYPES = {"float32": "float", "float64": "double"}
+
+
+def write_scan(scan: Any, path: Path) -> Steps[None]:
+    """As NRRD, a piece at a time: Slicer's own writer holds the main thread until the last byte."""
+    voxels = slicer.util.arrayFromVolume(scan)
+    if voxels.ndim != 3:
+        raise InputError(f'"{scan.GetName()}" has several values in each voxel. Choose a CT.')
+    *axes, origin = ("({},{},{})".format(*column) for column in ijk_to_ras(scan)[:3].T.tolist())
+    header = {
+        "type": _NRRD_TYPES.get(voxels.dtype.name, voxels.dtype.name),
+        "dimension": 3,
+        "space": "right-anterior-superior",
+        "sizes": " ".join(map(str, voxels.shape[::-1])),
+        "space directions": " ".join(axes),
+        "space origin": origin,
+        "endian": sys.byteorder,
+        "encoding": "raw",
+    }
+    content = voxels.ravel().view(np.uint8)
+    with path.open("wb") as file:
+        file.write(
+            "\n".join(["NRRD0004", *(f"{key}: {text}" for key, text in header.items()), "\n"]).encode()
+        )
+        for start in range(0, content.size, _BYTES_AT_ONCE):
+            yield Step("Handing the scan over", 0.0)
+            file.write(content[start : start + _BYTES_AT_ONCE].data)
+
+
+def write_mask(node: Any, labels: Sequence[Label], scan: Any, path: Path) -> None:
+    """Write a copy of a segmentation as it lies on the scan, whichever transforms the two are under."""
+    copy = slicer.vtkMRMLSegmentationNode()
+    segmentation = copy.GetSegmentation()
+    segmentation.DeepCopy(node.GetSegmentation())
+    if not segmentation.GetNumberOfSegments() or not segmentation.CreateRepresentation(LABELMAP):
+        raise InputError(f'"{node.GetName()}" has no segments. Choose another segmentation, or none.')
+    segmentation.SetSourceRepresentationName(LABELMAP)
+    segmentation.InvalidateNonSourceRepresentations()
+    restore_names(segmentation, labels)
+    if node.GetParentTransformNode() is not scan.GetParentTransformNode():
+        copy.ApplyTransform(_onto_scan(node, scan))
+    storage = slicer.vtkMRMLSegmentationStorageNode()
+    storage.SetFileName(str(path))
+    storage.SetUseCompression(False)
+    storage.SetCropToMinimumExtent(True)
+    if not storage.WriteData(copy):
+        raise OSError(f"{path} could not be written")
+
+
+def placed_points(node: Any, scan: Any) -> list[Point]:
+    """Where a list's points lie on the scan. A point that still follows the mouse does not count."""
+    if node is None:
+        return []
+    transform = _onto_scan(node, scan)
+    return [
+        transform.TransformPoint(node.GetNthControlPointPosition(n))
+        for n in range(node.GetNumberOfControlPoints())
+        if node.GetNthControlPointPositionStatus(n) == node.PositionDefined
+    ]
+
+
+def write_points(points_by_label: Mapping[str, Sequence[Point]], path: Path) -> None:
+    points = [{"label": label, "position": at} for label, places in points_by_label.items() for at in places]
+    markup = {"type": "Fiducial", "coordinateSystem": "RAS", "controlPoints": points}
+    path.write_text(json.dumps({"markups": [markup]}), encoding="utf-8")
+
+
+def _onto_scan(node: Any, scan: Any) -> Any:
+    transform = vtk.vtkGeneralTransform()
+    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(
+        node.GetParentTransformNode(), scan.GetParentTransformNode(), transform
+    )
+    return transform

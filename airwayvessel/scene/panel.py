@@ -1,0 +1,201 @@
+"""What every CT panel has: a scan to choose, Apply and Stop, progress, messages, and following the scene."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import qt
+import slicer
+from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
+
+from airwayvessel.contract.errors import InputError
+from airwayvessel.scene import packages, views, widgets
+from airwayvessel.scene.case import Case, forget_deleted_scans
+from airwayvessel.scene.shared_worker import WORKER
+from airwayvessel.scene.steps import Runner, Step, Steps, explain
+
+_SCAN = "Scan"
+_ERROR_STYLE = "color: #d9372b; font-weight: bold"  # readable on Slicer's light and dark themes
+
+
+class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
+    """A subclass sets `logic`, and fills in `build`, `show` and `work`."""
+
+    logic: Any
+    is_open = False
+
+    def build(self) -> None:
+        """Add the widgets, `scan_selector` and `add_run_controls` among them."""
+        raise NotImplementedError
+
+    def show(self, case: Case | None) -> None:
+        """Make the widgets say what the scene holds."""
+        raise NotImplementedError
+
+    def work(self, case: Case) -> Steps[str]:
+        """What Apply does."""
+        raise NotImplementedError
+
+    def setup(self) -> None:
+        super().setup()
+        self.runner = Runner(self._on_step, self._on_end)
+        self._showing = False
+        self._scene_replaced = True
+        self._refresh_timer = qt.QTimer()
+        self._refresh_timer.setSingleShot(True)
+        self._refresh_timer.timeout.connect(self.refresh)
+        self.scan_selector = widgets.node_selector("vtkMRMLScalarVolumeNode", "A chest CT.")
+        self.build()
+        self.layout.addStretch(1)
+        self.scan_selector.connect("currentNodeChanged(vtkMRMLNode*)", self._on_scan_chosen)
+        scene, logic = slicer.mrmlScene, slicer.app.applicationLogic()
+        for event in (scene.StartImportEvent, scene.StartCloseEvent):
+            self.addObserver(scene, event, self._on_scene_replaced)
+        for event in (scene.NodeRemovedEvent, scene.EndBatchProcessEvent):
+            self.addObserver(scene, event, self.refresh_soon)
+        interaction, selection = logic.GetInteractionNode(), logic.GetSelectionNode()
+        self.addObserver(interaction, interaction.InteractionModeChangedEvent, self.refresh_soon)
+        self.addObserver(selection, selection.ActivePlaceNodeIDChangedEvent, self.refresh_soon)
+        self.refresh()
+
+    def add_run_controls(self, tip: str) -> None:
+        self.apply_button = widgets.button("Apply", tip, self._apply_or_stop)
+        self.progress_bar = qt.QProgressBar()
+        self.message = widgets.label()
+        for widget in (self.apply_button, self.progress_bar, self.message):
+            self.layout.addWidget(widget)
+        self.progress_bar.visible = False
+        self.say("")
+
+    def add_case_selector(self, form: Any, title: str, role: str, tip: str, none: str) -> Any:
+        """A choice of segmentation that is stored with the scan."""
+        selector = widgets.node_selector("vtkMRMLSegmentationNode", tip, none)
+        # Not currentNodeChanged: when a node is deleted, that moves on to the next, perhaps another patient's.
+        selector.connect(
+            "nodeActivated(vtkMRMLNode*)", lambda node: self.change(lambda case: case.set_node(role, node))
+        )
+        form.addRow(title, selector)
+        return selector
+
+    def enter(self) -> None:
+        self.is_open = True
+        self.refresh()
+        self._warm_up()
+
+    def exit(self) -> None:
+        self.is_open = False
+
+    def cleanup(self) -> None:
+        self.is_open = False
+        self.removeObservers()
+        self.runner.stop()
+        self._refresh_timer.stop()
+        WORKER.stop()
+
+    def case(self) -> Case:
+        return Case(self.scan_selector.currentNode())
+
+    def change(self, action: Callable[[Case], object]) -> None:
+        """Do what the user asked for to the chosen scan, or say why it cannot be done."""
+        if self._showing:
+            return
+        try:
+            action(self.case())
+        except (InputError, OSError) as error:
+            self.say(explain(error), failed=True)
+        self.refresh_soon()
+
+    def start(self, work: Callable[[Case], Steps[str]]) -> None:
+        """Start work on the chosen scan, after the packages that it needs, if the user agrees to those."""
+
+        def installing_first(steps: Steps[str]) -> Steps[str]:
+            yield from packages.install()
+            return (yield from steps)
+
+        def start(case: Case) -> None:
+            steps = work(case)
+            if not packages.installed():
+                if not packages.ask_to_install():
+                    raise InputError("Nothing was installed. AirwayVessel cannot run without those packages.")
+                steps = installing_first(steps)
+            self.runner.start(steps)
+            self.refresh()
+
+        if not self.runner.busy:
+            self.change(start)
+
+    def say(self, text: str, failed: bool = False) -> None:
+        widgets.say(self.message, text)
+        style = _ERROR_STYLE if failed else ""
+        if self.message.styleSheet != style:
+            self.message.styleSheet = style
+
+    def refresh_soon(self, *event: object) -> None:
+        """Events come in bursts, and while the scene is half changed."""
+        self._refresh_timer.start()
+
+    def refresh(self) -> None:
+        if slicer.mrmlScene.IsBatchProcessing():
+            return
+        self._showing = True
+        try:
+            forget_deleted_scans()
+            if self._scene_replaced:
+                if saved := self.logic.getParameterNode().GetNodeReference(_SCAN):
+                    self.scan_selector.setCurrentNode(saved)
+                self._remember_scan()
+                self._scene_replaced = False
+            self.apply_button.text = "Stop" if self.runner.busy else "Apply"
+            self.progress_bar.visible = self.runner.busy
+            self.scan_selector.enabled = not self.runner.busy
+            self.show(self._usable_case())
+        finally:
+            self._showing = False
+
+    def _usable_case(self) -> Case | None:
+        try:
+            return self.case()
+        except InputError:  # Apply says why
+            return None
+
+    def _remember_scan(self) -> None:
+        self.logic.getParameterNode().SetNodeReferenceID(_SCAN, self.scan_selector.currentNodeID or None)
+
+    def _on_scene_replaced(self, *event: object) -> None:
+        """From now until the next refresh, the selector changes by itself."""
+        self._scene_replaced = True
+        if not self.runner.busy:
+            self.say("")
+
+    def _on_scan_chosen(self) -> None:
+        if self._scene_replaced or slicer.mrmlScene.IsBatchProcessing():
+            self.refresh_soon()
+            return
+        self._remember_scan()
+        self.say("")
+        if self.is_open and (case := self._usable_case()):
+            case.show_alone()
+            views.show_scan(case.scan)
+        self.refresh_soon()
+
+    def _apply_or_stop(self) -> None:
+        if self.runner.busy:
+            self.runner.stop()
+        else:
+            self.start(self.work)
+
+    def _on_step(self, step: Step) -> None:
+        self.progress_bar.maximum = 0 if step.done is None else 100  # with no range, it shows only activity
+        self.progress_bar.value = round(100 * (step.done or 0))
+        self.progress_bar.format = f"{step.name.partition(' (')[0]}: %p%"
+        self.say(step.name)  # with its explanation; and on macOS a bar shows no text
+
+    def _on_end(self, message: str, failed: bool) -> None:
+        self.say(message, failed)
+        self.refresh()
+        if self.is_open:
+            self._warm_up()
+
+    def _warm_up(self) -> None:
+        with suppress(InputError, OSError):  # Apply meets the same fault, and reports it
+            WORKER.warm_up()

@@ -1,0 +1,90 @@
+"""Placing and clearing one list of a scan's points."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import slicer
+
+from airwayvessel.scene import views, widgets
+from airwayvessel.scene.case import Case
+
+
+@dataclass(frozen=True)
+class PointKind:
+    role: str
+    label: str
+    """Each point's label starts with this, so the saved list also serves the command line."""
+    colour: tuple[float, float, float]
+    tip: str
+    single: bool = False
+
+
+class PointsRow(slicer.util.VTKObservationMixin):
+    def __init__(self, form: Any, kind: PointKind, on_change: Callable[..., None]) -> None:
+        super().__init__()
+        self._kind = kind
+        self._on_change = on_change
+        self._case: Case | None = None
+        self._node: Any = None
+        self.count = widgets.label()
+        self.place_button = widgets.button("Place", kind.tip, self._toggle_placing)
+        self.place_button.checkable = True
+        self.clear_button = widgets.button("Clear", "Delete these points.", self._clear)
+        form.addRow(
+            f"{kind.label.capitalize()}:", widgets.row(self.count, self.place_button, self.clear_button)
+        )
+
+    def show(self, case: Case | None) -> None:
+        node = case and case.node(self._kind.role)
+        if node is not self._node:
+            self.stop_placing()  # or clicks on the next scan would go into the last one's list
+            self.removeObservers()
+            if node is not None:
+                for event in (node.PointPositionDefinedEvent, node.PointRemovedEvent):
+                    self.addObserver(node, event, self._on_change)
+        self._case, self._node = case, node
+        count = node.GetNumberOfDefinedControlPoints() if node else 0
+        self.count.text = {0: "none", 1: "1 point"}.get(count, f"{count} points")
+        self.place_button.enabled = case is not None and not (self._kind.single and count)
+        self.place_button.checked = self._is_placing()
+        self.clear_button.enabled = count > 0
+
+    def stop_placing(self) -> None:
+        if self._is_placing():
+            slicer.app.applicationLogic().GetInteractionNode().SwitchToViewTransformMode()
+
+    def _is_placing(self) -> bool:
+        logic = slicer.app.applicationLogic()
+        interaction = logic.GetInteractionNode()
+        is_active = self._node and logic.GetSelectionNode().GetActivePlaceNodeID() == self._node.GetID()
+        return bool(is_active and interaction.GetCurrentInteractionMode() == interaction.Place)
+
+    def _toggle_placing(self) -> None:
+        if self._is_placing():
+            self.stop_placing()
+        elif self._case is not None:
+            node = point_list(self._case, self._kind)
+            node.SetDisplayVisibility(True)
+            views.show_scan(self._case.scan)
+            slicer.modules.markups.logic().SetActiveList(node)
+            interaction = slicer.app.applicationLogic().GetInteractionNode()
+            interaction.SetPlaceModePersistence(not self._kind.single)
+            interaction.SetCurrentInteractionMode(interaction.Place)
+        self.show(self._case)
+
+    def _clear(self) -> None:
+        self._node.RemoveAllControlPoints()
+
+
+def point_list(case: Case, kind: PointKind) -> Any:
+    """The scan's list of this kind, made when it is first needed."""
+    if (node := case.node(kind.role)) is None:
+        node = slicer.vtkMRMLMarkupsFiducialNode()
+        case.add_new(kind.role, node, f"{case.scan.GetName()} {kind.label} points")
+        node.SetControlPointLabelFormat(f"{kind.label} %d")
+        node.GetDisplayNode().SetSelectedColor(kind.colour)
+        node.GetDisplayNode().SetPointLabelsVisibility(kind.single)
+        if kind.single:
+            node.SetMaximumNumberOfControlPoints(1)
+    return node

@@ -1,0 +1,83 @@
+"""Putting results into the scene in place of the last ones, and losing nothing of the user's."""
+
+from itertools import islice
+from typing import Any
+
+import slicer
+
+from airwayvessel.scene import centrelines, edits
+from airwayvessel.scene.case import Case, free_name, in_scene
+from airwayvessel.scene.steps import Step, Steps
+
+_CURVES_AT_ONCE = 8
+
+
+def replace(case: Case, role: str, node: Any, title: str) -> list[str]:
+    """Give the role to a new node. Returns a note for the user if the old one had to be kept."""
+    notes = [note for old in case.nodes(role) for note in _retire(old)]
+    case.set_node(role, None)
+    _add(case, role, node, f"{case.scan.GetName()} {title}")
+    return notes
+
+
+def remove_curves(case: Case, role: str, done: float | None) -> Steps[list[str]]:
+    tree = slicer.mrmlScene.GetSubjectHierarchyNode()
+    notes = []
+    curves = iter(case.nodes(role))
+    while batch := list(islice(curves, _CURVES_AT_ONCE)):
+        yield Step("Removing the last curves", done)
+        with slicer.util.RenderBlocker():
+            for curve in filter(in_scene, batch):
+                folder = tree.GetItemParent(tree.GetItemByDataNode(curve))
+                notes += _retire(curve)
+                if tree.GetItemAttribute(folder, role) and not tree.GetNumberOfItemChildren(folder):
+                    tree.RemoveItem(folder)
+    if case.nodes(role):
+        case.set_node(role, None)
+    return notes
+
+
+def add_curves(case: Case, role: str, model: Any, last_generation: int, done: float | None) -> Steps[None]:
+    """A markups curve for each of the model's branches down to a generation, in a folder of their own."""
+    tree = slicer.mrmlScene.GetSubjectHierarchyNode()
+    selection = slicer.app.applicationLogic().GetSelectionNode()
+    branches = iter(list(centrelines.branches_down_to(model, last_generation)))
+    folder = None
+    while batch := list(islice(branches, _CURVES_AT_ONCE)):
+        yield Step("Making markups curves", done)
+        if folder is None:
+            beside_scan = tree.GetItemParent(tree.GetItemByDataNode(case.scan))
+            folder = tree.CreateFolderItem(beside_scan, f"{model.GetName()} as curves")
+            tree.SetItemAttribute(folder, role, "1")
+            tree.SetItemExpanded(folder, False)
+        active_class, active_id = selection.GetActivePlaceNodeClassName(), selection.GetActivePlaceNodeID()
+        with slicer.util.RenderBlocker():
+            for branch_id, points in batch:
+                curve = centrelines.make_curve(points)
+                _add(case, role, curve, f"{case.scan.GetName()} branch {branch_id}")
+                curve.SetAndObserveTransformNodeID(model.GetTransformNodeID())
+                centrelines.style_curve(curve)
+                tree.CreateItem(folder, curve)
+        # Slicer sends the next click to the newest markup, and a user may be placing points.
+        selection.SetReferenceActivePlaceNodeClassName(active_class)
+        selection.SetReferenceActivePlaceNodeID(active_id)
+
+
+def _add(case: Case, role: str, node: Any, name: str) -> None:
+    case.add_new(role, node, name)
+    edits.mark_as_made(node)
+
+
+def _retire(node: Any) -> list[str]:
+    if edits.is_as_made(node):
+        if storage := node.GetStorageNode():  # Slicer would leave a table's behind
+            slicer.mrmlScene.RemoveNode(storage)
+        slicer.mrmlScene.RemoveNode(node)
+        return []
+    if not edits.is_ours(node):
+        return []
+    if "(edited)" not in node.GetName():
+        node.SetName(free_name(f"{node.GetName()} (edited)"))
+    if node.IsA("vtkMRMLDisplayableNode"):
+        node.SetDisplayVisibility(False)
+    return [f'Your edits are kept in "{node.GetName()}".']

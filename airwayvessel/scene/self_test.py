@@ -1,0 +1,69 @@
+"""What the modules' self-tests share. They drive the real panel, in desktop Slicer as in the headless host."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import slicer
+
+from airwayvessel.contract.errors import InputError
+from airwayvessel.contract.messages import PHANTOM_JOB, Request
+from airwayvessel.scene import packages
+from airwayvessel.scene.segmentations import read_segmentation
+from airwayvessel.scene.shared_worker import WORKER
+from airwayvessel.scene.steps import finish, pause
+
+SMALL_PHANTOM = {"scale": 0.5, "spacing_mm": (1.0, 0.8, 0.8)}
+_PATIENCE_S = 1800  # only so that a hang ends: a first run may download and compile
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + _PATIENCE_S
+    pause()
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError("The panel never got there.")
+        pause()
+
+
+def open_panel(module_name: str) -> Any:
+    slicer.util.selectModule(module_name)
+    pause()
+    return slicer.util.getModuleWidget(module_name)
+
+
+def press(panel: Any, button: Any) -> str:
+    """Click, wait for the work to end, and return the panel's message."""
+    pause()
+    button.click()
+    wait_until(lambda: not panel.runner.busy)
+    return str(panel.message.text)
+
+
+def load_scan(path: Path) -> Any:
+    """A volume node that does not remember its file."""
+    scan = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", path.name.partition(".")[0])
+    storage = slicer.vtkMRMLVolumeArchetypeStorageNode()
+    storage.SetFileName(str(path))
+    if not storage.ReadData(scan):
+        raise InputError(f"Slicer cannot read {path} as a volume.")
+    scan.CreateDefaultDisplayNodes()
+    return scan
+
+
+def load_phantom(**options: Any) -> tuple[Any, Any]:
+    """A generated chest CT, and a segmentation of its known airways."""
+    if not packages.installed() and packages.ask_to_install():
+        finish(packages.install())
+    with WORKER.job() as (worker, folder):
+        ct, airways = folder / "Phantom.nrrd", folder / "airways.seg.nrrd"
+        finish(worker.run(Request(PHANTOM_JOB, {"ct": str(ct), "airways": str(airways), "options": options})))
+        return load_scan(ct), slicer.mrmlScene.AddNode(read_segmentation(airways))
+
+
+def lumen(airways: Any, scan: Any) -> np.ndarray:
+    """The first segment, as booleans on the scan's grid."""
+    segment_id = airways.GetSegmentation().GetNthSegmentID(0)
+    return np.asarray(slicer.util.arrayFromSegmentBinaryLabelmap(airways, segment_id, scan) != 0)

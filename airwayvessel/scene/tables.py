@@ -1,0 +1,42 @@
+"""Table nodes, from the worker's CSV files."""
+
+import csv
+from pathlib import Path
+from typing import Any
+
+import slicer
+import vtk
+
+Row = dict[str, str]
+
+
+def read_rows(path: Path) -> tuple[list[str], list[Row]]:
+    with path.open(newline="", encoding="utf-8") as file:
+        reader = csv.DictReader(file)
+        return list(reader.fieldnames or []), list(reader)
+
+
+def make_table(names: list[str], rows: list[Row]) -> Any:
+    """A node that is in no scene yet. A column with a gap stays text, or the gap would read as 0."""
+    node = slicer.vtkMRMLTableNode()
+    for name in names:
+        cells = [row[name] for row in rows]
+        column, convert = _column_for(cells)
+        column.SetName(name)
+        for cell in cells:
+            column.InsertNextValue(convert(cell))
+        node.AddColumn(column)
+    node.SetUseColumnTitleAsColumnHeader(True)
+    node.SetLocked(True)
+    return node
+
+
+def _column_for(cells: list[str]) -> tuple[Any, type]:
+    for array, convert in ((vtk.vtkIntArray, int), (vtk.vtkDoubleArray, float)):
+        try:
+            for cell in cells:
+                convert(cell)
+        except ValueError:
+            continue
+        return array(), convert
+    return vtk.vtkStringArray(), str

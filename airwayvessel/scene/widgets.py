@@ -1,0 +1,60 @@
+"""The plain widgets of a panel."""
+
+from collections.abc import Callable
+from typing import Any
+
+import ctk
+import qt
+import slicer
+
+
+def section(layout: Any, title: str, collapsed: bool = False) -> Any:
+    """Add a collapsible section, and return its form layout."""
+    box = ctk.ctkCollapsibleButton()
+    box.text = title
+    form = qt.QFormLayout(box)
+    layout.addWidget(box)
+    box.collapsed = collapsed
+    return form
+
+
+def button(text: str, tip: str, action: Callable[[], object]) -> Any:
+    widget = qt.QPushButton(text)
+    widget.toolTip = tip
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def label() -> Any:
+    """Plain text, because it may quote a name that a user typed."""
+    widget = qt.QLabel()
+    widget.setTextFormat(qt.Qt.PlainText)
+    widget.wordWrap = True
+    return widget
+
+
+def say(widget: Any, text: str) -> None:
+    """A label with nothing to say takes no room."""
+    widget.text = text
+    widget.visible = bool(text)
+
+
+def row(*widgets: Any) -> Any:
+    layout = qt.QHBoxLayout()
+    for widget in widgets:
+        layout.addWidget(widget)
+    return layout
+
+
+def node_selector(node_class: str, tip: str, none: str | None = None) -> Any:
+    selector = slicer.qMRMLNodeComboBox()
+    selector.nodeTypes = [node_class]
+    selector.showChildNodeTypes = False
+    selector.addEnabled = False
+    selector.removeEnabled = False
+    if none is not None:
+        selector.noneEnabled = True
+        selector.noneDisplay = none
+    selector.toolTip = tip
+    selector.setMRMLScene(slicer.mrmlScene)
+    return selector

@@ -1,0 +1,128 @@
+"""The process that does the panels' work. It stays alive between jobs, and ends when its input closes."""
+
+import os
+import runpy
+import shutil
+import sys
+import tempfile
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from queue import SimpleQueue
+from typing import IO, Any
+
+from airwayvessel.contract import messages
+from airwayvessel.contract.errors import InputError
+from airwayvessel.contract.jobs import AirwayJob
+from airwayvessel.contract.labels import AIRWAY_LABELS
+from airwayvessel.contract.messages import Failed, Finished, Message, Progressed, Request, Started
+from airwayvessel.contract.parameters import AirwayParameters
+from airwayvessel.contract.progress import Progress
+
+Values = dict[str, Any]
+
+_SLOW_IMPORTS = ("airwayvessel.jobs.airways", "airwayvessel.jobs.first_run", "airwayvessel.pipeline")
+
+
+def main(scratch: str, packages: str | None = None) -> None:
+    """`scratch` is removed at the end. Without `packages`, only the install job can run."""
+    incoming, outgoing = _take_pipes()
+    sending = threading.Lock()
+
+    def send(message: Message) -> None:
+        with sending, suppress(OSError):  # Slicer has gone: the listener is about to end this process
+            outgoing.write(messages.encode(message))
+            outgoing.flush()
+
+    tempfile.tempdir = scratch
+    requests: SimpleQueue[Request] = SimpleQueue()
+    threading.Thread(target=_listen, args=(incoming, requests, scratch), daemon=True).start()
+    send(Started(os.getpid()))
+    if packages is not None:
+        sys.path.insert(0, packages)
+        with suppress(Exception):  # the first job meets the same fault, and reports it
+            for name in _SLOW_IMPORTS:
+                import_module(name)
+    while True:
+        send(_answer(requests.get(), lambda step, done: send(Progressed(step, float(done))), packages))
+
+
+def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """Keep both pipes from all other code, so that a print, even from C, goes to standard error.
+
+    On Windows, loading a library also hangs while another thread reads the standard input.
+    """
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return pipes
+
+
+def _listen(incoming: IO[bytes], requests: SimpleQueue[Request], scratch: str) -> None:
+    """In a thread of its own, so that a job ends, and the scan's copy goes, even if Slicer crashes."""
+    for line in incoming:
+        if isinstance(message := messages.decode(line), Request):
+            requests.put(message)
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(0)
+
+
+def _answer(request: Request, progress: Progress, packages: str | None) -> Message:
+    try:
+        return Finished(_JOBS[request.job](request.arguments, progress))
+    except InputError as error:
+        return Failed(str(error))
+    except MemoryError:
+        return Failed("Out of memory. Close other programs, or crop the scan to the chest.")
+    except ImportError as error:
+        traceback.print_exc()
+        return Failed(
+            f"A Python package cannot be loaded: {error}. To install them again, delete {packages}."
+        )
+    except Exception as error:
+        traceback.print_exc()
+        return Failed(f"A fault in AirwayVessel: {error!r}. Please report it, with Slicer's error log.")
+
+
+def _airways(arguments: Values, progress: Progress) -> Values:
+    from airwayvessel.jobs.airways import run_airways
+
+    job = AirwayJob(**arguments | {"parameters": AirwayParameters(**arguments["parameters"])})
+    return run_airways(job, progress)
+
+
+def _phantom(arguments: Values, progress: Progress) -> Values:
+    from airwayvessel.imaging.orientation import Orientation
+    from airwayvessel.imaging.read import Scan
+    from airwayvessel.imaging.write import write_segmentation, write_volume
+    from airwayvessel.phantoms.chest import chest_phantom
+
+    progress("Generating a chest phantom", 0.0)
+    phantom = chest_phantom(**arguments["options"])
+    write_volume(phantom.ct, arguments["ct"], compress=False)
+    scan = Scan(phantom.ct, Orientation(), [])
+    write_segmentation(phantom.airways, AIRWAY_LABELS, scan, Path(arguments["airways"]))
+    return {}
+
+
+def _install(arguments: Values, progress: Progress) -> Values:
+    """Run pip in this very process, so that whatever ends the worker ends pip too."""
+    options = ["--only-binary=:all:", "--no-compile", "--no-input", "--disable-pip-version-check"]
+    sys.argv = ["pip", "install", *options, "--target", arguments["target"], *arguments["requirements"]]
+    try:
+        runpy.run_module("pip", run_name="__main__")
+    except SystemExit as end:
+        if end.code:
+            raise InputError(f"pip ended with status {end.code}.") from end
+    return {}
+
+
+_JOBS: dict[str, Callable[[Values, Progress], Values]] = {
+    messages.AIRWAYS_JOB: _airways,
+    messages.PHANTOM_JOB: _phantom,
+    messages.INSTALL_JOB: _install,
+}
