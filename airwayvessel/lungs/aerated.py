@@ -29,8 +29,8 @@ def aerated_lung(chest: Chest, airway: np.ndarray) -> tuple[np.ndarray, np.ndarr
     size = total(None)
     volume_ml = size * chest.blocks.voxel_ml
     size = np.maximum(size, 1)
-    heights = np.repeat(np.arange(len(hu)), np.count_nonzero(hollow, axis=(1, 2)))
-    height = total(heights) / size
+    heights, depths, _ = np.nonzero(hollow)
+    height, depth = total(heights) / size, total(depths) / size
     inside = total(chest.within_body[hollow]) > 0.75 * size
     is_gas = total(hu[hollow] < _GAS_HU) > 0.4 * size
     at_airway = total(dilate(airway, _NEAR_AIRWAY_MM, spacing)[hollow]) > 0
@@ -41,7 +41,8 @@ def aerated_lung(chest: Chest, airway: np.ndarray) -> tuple[np.ndarray, np.ndarr
     # Of the large spaces the highest is a lung, however much gas the bowel holds.
     main = np.argmax((eligible_ml > 0.3 * eligible_ml.max()) * (1 + height))
     base, apex = np.percentile(heights[space == main][::16], [5, 100])
-    beside = inside & (height > base) & (height < apex)
+    front, back = np.percentile(depths[space == main][::16], [0, 100])
+    beside = inside & (height > base) & (height < apex) & (depth > front) & (depth < back)
     large = volume_ml > 0.1 * volume_ml[main]
     as_empty = is_gas[main] or not airway.any() and total(hu[hollow])[main] / size[main] < -880
     is_lung = beside & (volume_ml > _SMALLEST_ML) & (~is_gas | large & (at_airway | as_empty))

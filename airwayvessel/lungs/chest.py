@@ -17,7 +17,12 @@ NO_LUNGS = "No lungs were found: the volume does not look like a chest CT. Give 
 _COARSE_MM = 1.5
 _FEWEST_COARSE_COLUMNS = 160  # An infant's small field of view gets finer voxels.
 _WIDEST_AIRWAY_MM2 = 1200.0
+_SMALL_ADULT_MM2 = 30_000.0  # The section of the body, or of as much as a narrow field of view shows.
+_SMALLEST_SCALE = 0.4
+_APEX_SHARE = 0.15  # Of the fullest slice's lung.
 _GAS_HU = -975
+_THINNEST_WALL_HU = -720  # Between the trachea and a hyperinflated lung, after the scanner's blur.
+_IN_PLANE = np.pad(ndimage.generate_binary_structure(2, 1)[None], ((1, 1), (0, 0), (0, 0)))
 _TISSUE_HU = -250
 _TABLE_SHELL_MM = 4.5  # Half the thickness below which a structure is table, cable or blanket.
 
@@ -38,11 +43,19 @@ class Chest:
     within_body: np.ndarray
     """Blocks with the body on two opposite sides."""
     wide_air: np.ndarray
-    """Hollow blocks in an axial section too large for an airway."""
+    """Air in an axial section too large for an airway."""
     lung_ml: np.ndarray
     """For each slice of blocks, the volume that is like lung: in the body and aerated, but not pure gas."""
     midline: float
     """The body's centre, as an index along the last axis."""
+    scale: float
+    """1 for any adult, and down to 0.4 for an infant."""
+
+    def beside_lung(self, points_ras: np.ndarray) -> np.ndarray:
+        """Whether each point is at a level with more lung than the apices have."""
+        heights = self.blocks.to_index(points_ras)[..., 0]
+        lung_ml = np.interp(heights, np.arange(len(self.lung_ml)), self.lung_ml)
+        return np.asarray(lung_ml >= _APEX_SHARE * self.lung_ml.max())
 
 
 def survey(ct: Volume | Chest) -> Chest:
@@ -56,24 +69,33 @@ def survey(ct: Volume | Chest) -> Chest:
     body = _body(blocks)
     box = bounding_box(body, 3)
     in_view = _in_view(blocks.voxels)[box[1:]]
-    hollow = (coarsen(coarse, 2 * coarse_mm, brightest=True).voxels[box] < AIR_HU) & in_view
+    brightest = np.where(in_view, coarsen(coarse, 2 * coarse_mm, brightest=True).voxels[box], 0)
+    hollow = brightest < AIR_HU
     blocks, body = blocks.crop(box), body[box]
     within_body = _between(body, axis=0) | _between(body, axis=1) | _between(body, axis=2)
-    wide_air, lung_ml = _axial_air(blocks, hollow, within_body)
+    block_mm2 = blocks.spacing_mm[1:].prod()
+    body_mm2 = np.count_nonzero(within_body, axis=(1, 2)).max() * block_mm2
+    scale = float(np.clip(np.sqrt(body_mm2 / _SMALL_ADULT_MM2), _SMALLEST_SCALE, 1))
+    wide_air = _wide_sections(brightest < _THINNEST_WALL_HU, _WIDEST_AIRWAY_MM2 * scale**2 / block_mm2)
+    like_lung = _sections_inside(hollow, within_body) & (blocks.voxels > _GAS_HU)
+    lung_ml = np.count_nonzero(like_lung, axis=(1, 2)) * blocks.voxel_ml
     midline = np.average(np.arange(body.shape[2]), weights=np.count_nonzero(within_body, axis=(0, 1)))
-    return Chest(ct, coarse, blocks, hollow, in_view, within_body, wide_air, lung_ml, float(midline))
+    return Chest(ct, coarse, blocks, hollow, in_view, within_body, wide_air, lung_ml, float(midline), scale)
 
 
-def _axial_air(blocks: Volume, hollow: np.ndarray, within_body: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`Chest.wide_air` and `Chest.lung_ml`. Slice by slice, the mouth does not join the lungs to the room."""
-    in_plane = np.pad(ndimage.generate_binary_structure(2, 1)[None], ((1, 1), (0, 0), (0, 0)))
-    section = ndimage.label(hollow, in_plane)[0][hollow]
-    size = np.bincount(section)
-    wide, like_lung = np.zeros_like(hollow), np.zeros_like(hollow)
-    wide[hollow] = (size * blocks.spacing_mm[1:].prod() > _WIDEST_AIRWAY_MM2)[section]
-    like_lung[hollow] = (np.bincount(section, within_body[hollow]) > 0.6 * size)[section]
-    like_lung &= blocks.voxels > _GAS_HU
-    return wide, np.count_nonzero(like_lung, axis=(1, 2)) * blocks.voxel_ml
+def _wide_sections(air: np.ndarray, most_blocks: float) -> np.ndarray:
+    section = ndimage.label(air, _IN_PLANE)[0][air]
+    wide = np.zeros_like(air)
+    wide[air] = (np.bincount(section) > most_blocks)[section]
+    return wide
+
+
+def _sections_inside(air: np.ndarray, within_body: np.ndarray) -> np.ndarray:
+    """Taken slice by slice, so that the mouth does not join the lungs to the room."""
+    section = ndimage.label(air, _IN_PLANE)[0][air]
+    inside = np.zeros_like(air)
+    inside[air] = (np.bincount(section, within_body[air]) > 0.6 * np.bincount(section))[section]
+    return inside
 
 
 def _body(blocks: Volume) -> np.ndarray:

@@ -11,6 +11,8 @@ from airwayvessel.lungs.chest import AIR_HU, Chest
 
 _SLICE_STEP_MM = 3.0
 _OFF_MIDLINE_MM = 70.0
+_OFF_MID_DEPTH = 0.35  # As a share of the body's depth.
+_ABOVE_APEX_MM = 20.0
 _LARGEST_RADIUS_MM = 18.0
 _SMALLEST_RADIUS_MM = 1.7
 _LUMEN_HU = -800
@@ -46,18 +48,29 @@ def upright_tubes(chest: Chest) -> list[Tube]:
     coarse = chest.coarse
     spacing = coarse.spacing_mm
     midline = coarse.to_index(chest.blocks.to_ras([0, 0, chest.midline]))[2]
-    peaks = _hough_centres(coarse, midline)
-    possible = chest.blocks.with_voxels(chest.within_body & ~chest.wide_air).at(coarse.to_ras(peaks))
-    centres, radii_mm = measure_circles(coarse, peaks[possible])
-    closed = radii_mm >= _SMALLEST_RADIUS_MM
+    off_midline = _OFF_MIDLINE_MM * chest.scale / spacing[2]
+    peaks = _hough_centres(coarse, slice(max(int(midline - off_midline), 0), int(midline + off_midline)))
+    centres, radii_mm = measure_circles(coarse, peaks[_in_mediastinum(chest, coarse.to_ras(peaks))])
+    closed = (radii_mm >= _SMALLEST_RADIUS_MM) & (radii_mm < _LARGEST_RADIUS_MM * chest.scale)
     tubes = _chain(centres[closed], radii_mm[closed], spacing)
 
     def promise(tube: Tube) -> float:
-        off_midline = (tube.centres[:, 2] - midline) * spacing[2] / _OFF_MIDLINE_MM
-        return float(np.sum(np.minimum(tube.radii_mm, 10) * (1.2 - off_midline**2)))
+        aside = (tube.centres[:, 2] - midline) / off_midline
+        return float(np.sum(np.minimum(tube.radii_mm, 10 * chest.scale) * (1.2 - aside**2)))
 
     long_enough = [t for t in tubes if np.ptp(t.centres[:, 0]) * spacing[0] >= max(2 * t.radius_mm, 9)]
     return sorted(long_enough, key=promise, reverse=True)
+
+
+def _in_mediastinum(chest: Chest, points_ras: np.ndarray) -> np.ndarray:
+    """Rule out the lungs, the head, and the hollow between the back and the table."""
+    blocks = chest.blocks
+    z, y, x = np.rint(blocks.to_index(points_ras)).astype(int).clip(0, np.subtract(blocks.shape, 1)).T
+    body_so_far = chest.within_body[z, :, x].cumsum(axis=1)
+    depth = body_so_far[np.arange(len(y)), y] / np.maximum(body_so_far[:, -1], 1)
+    below_ras = points_ras - [0, 0, _ABOVE_APEX_MM * chest.scale]
+    in_chest = chest.beside_lung(points_ras) | chest.beside_lung(below_ras)
+    return np.asarray(in_chest & (abs(depth - 0.5) < _OFF_MID_DEPTH) & ~chest.wide_air[z, y, x])
 
 
 def measure_circles(coarse: Volume, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -81,20 +94,17 @@ def measure_circles(coarse: Volume, points: np.ndarray) -> tuple[np.ndarray, np.
     return centres, radii_mm
 
 
-def _hough_centres(coarse: Volume, midline: float) -> np.ndarray:
+def _hough_centres(coarse: Volume, columns: slice) -> np.ndarray:
     spacing = coarse.spacing_mm
     step = max(round(_SLICE_STEP_MM / spacing[0]), 1)
-    first = max(int(midline - _OFF_MIDLINE_MM / spacing[2]), 0)
-    slices = np.ascontiguousarray(
-        coarse.voxels[::step, :, first : int(midline + _OFF_MIDLINE_MM / spacing[2])]
-    )
+    slices = np.ascontiguousarray(coarse.voxels[::step, :, columns])
     votes, is_peak = np.zeros(slices.shape[1:], np.float32), np.zeros(slices.shape, bool)
     for image, peaks in zip(slices, is_peak, strict=True):
         votes[:] = 0
         _vote(image, spacing[1], spacing[2], votes)
         _mark_peaks(image, votes, peaks)
     found = np.column_stack(np.unravel_index(np.flatnonzero(is_peak), is_peak.shape))
-    return found * [step, 1, 1] + [0, 0, first]
+    return np.asarray(found * [step, 1, 1] + [0, 0, columns.start])
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -150,6 +160,7 @@ def _chain(centres: np.ndarray, radii_mm: np.ndarray, spacing_mm: np.ndarray) ->
         shifts = np.linalg.norm(positions[lasts, None, 1:] - positions[here, 1:], axis=2)
         rises = height - positions[lasts, :1]
         shifts[shifts > 0.7 * np.minimum(radii_mm[lasts, None], radii_mm[here]) + 0.5 * rises] = np.inf
+        shifts[abs(np.log2(radii_mm[lasts, None] / radii_mm[here])) > 1] = np.inf
         free = np.ones(len(here), bool)
         for row in np.flatnonzero(np.isfinite(shifts).any(axis=1)):
             nearest = np.where(free, shifts[row], np.inf).argmin()

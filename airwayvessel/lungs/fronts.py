@@ -85,7 +85,6 @@ def send_wave(
     steps = max(round(_ADVANCE_MM / spacing_mm.max()), 1)
     voxel_area_mm2 = spacing_mm.prod() / spacing_mm.max()
     widest_mm, largest_mm2 = spill_limits(diameter_mm)
-    trickle_mm2 = diameter_mm**2 / 60
 
     root = Front(start, len(start) * voxel_area_mm2)
     waiting, spills = deque([root]), []
@@ -97,8 +96,7 @@ def send_wave(
             layers.append(np.unique(near[free[near]]))
             free[layers[-1]] = False
         reached = np.column_stack(np.unravel_index(np.concatenate(layers[1:]), shape)) - 1
-        pieces = _pieces(reached)
-        for voxels in pieces:
+        for voxels in _pieces(reached):
             moved_mm = np.linalg.norm((voxels.mean(axis=0) - front.centre) * spacing_mm)
             moved_mm = min(max(moved_mm, spacing_mm.min()), steps * spacing_mm.max())
             child = Front(voxels, len(voxels) * voxel_area_mm2 / steps, front.travelled_mm + moved_mm, front)
@@ -109,7 +107,7 @@ def send_wave(
                 or in_open_air(air, child.centre, spacing_mm, diameter_mm)
             ):
                 spills.append(child)
-            elif child.travelled_mm < _RANGE_MM and (len(pieces) == 1 or child.area_mm2 > trickle_mm2):
+            elif child.travelled_mm < _RANGE_MM:
                 waiting.append(child)
     for spill in spills:
         spill.withdraw()

@@ -11,6 +11,7 @@ from airwayvessel.lungs.trunk import Trunk, grow_trunk
 LEAST_LUNG_ML = 15.0
 """A newborn has several times this."""
 _TUBES_TRIED = 6
+_CARINA_OFF_MIDLINE_MM = 30.0  # The lobar bronchi fork farther out.
 
 
 def search_trunk(chest: Chest) -> Trunk | None:
@@ -44,7 +45,21 @@ def leads_into_lungs(chest: Chest, trunk: Trunk) -> bool:
     enough_ml = max(LEAST_LUNG_ML, 0.03 * trunk.diameter_mm**3)
     if lung_ml[bottom:top].sum() < enough_ml / 3 or lung_ml[:top].sum() < enough_ml:
         return False
-    if trunk.carina is not None:
-        return bool(diameters > 1.5 and lung_ml[top + 1 :].sum() < 0.4 * lung_ml.sum())
-    # With no fork to vouch for it, it must come from the neck: a lone bronchus does not.
-    return bool(diameters > 3 and lung_ml[top:].max() < 0.5 * lung_ml.max())
+    if _comes_from_neck(chest, trunk):
+        return bool(diameters > (3 if trunk.carina is None else 1.5))
+    # The scan or a stenosis cuts it short, so its fork must show that it is no mere bronchus.
+    if trunk.carina is None or lung_ml[top + 1 :].sum() > 0.4 * lung_ml.sum():
+        return False
+    column = chest.blocks.to_index(chest.coarse.to_ras(trunk.carina))[2]
+    off_midline_mm = abs(column - chest.midline) * chest.blocks.spacing_mm[2]
+    return bool(diameters > 1.5 and off_midline_mm < _CARINA_OFF_MIDLINE_MM * chest.scale)
+
+
+def is_whole(chest: Chest, trunk: Trunk | None) -> bool:
+    """Whether a trunk runs all the way from the apices to a carina, as nothing but a trachea does."""
+    return trunk is not None and trunk.carina is not None and _comes_from_neck(chest, trunk)
+
+
+def _comes_from_neck(chest: Chest, trunk: Trunk) -> bool:
+    top = round(chest.blocks.to_index(chest.coarse.to_ras(trunk.top))[0])
+    return bool(chest.lung_ml[np.clip(top, 0, len(chest.lung_ml) - 1) :].max() < 0.5 * chest.lung_ml.max())

@@ -26,7 +26,7 @@ def trunk_from_seed(chest: Chest, seed_ras: np.ndarray) -> Trunk:
         return grown
     if found and _holds(chest, found, point):
         return found
-    if grown is None or not _holds(chest, grown, point) or _in_wide_air(chest, seed_ras):
+    if grown is None or not _holds(chest, grown, point):
         raise InputError(f"The seed is in the lung or another space of air, not in a wide airway. {_REMEDY}")
     if found and found.carina is not None:
         raise InputError(
@@ -44,10 +44,6 @@ def _require_air_in_body(chest: Chest, seed_ras: np.ndarray) -> None:
         raise InputError(f"The seed is in tissue ({seed_hu:.0f} HU), not in an airway. {_REMEDY}")
     if not chest.blocks.with_voxels(chest.within_body).at(seed_ras):
         raise InputError(f"The seed is in the air outside the body. {_REMEDY}")
-
-
-def _in_wide_air(chest: Chest, seed_ras: np.ndarray) -> bool:
-    return bool(chest.blocks.with_voxels(chest.wide_air).at(seed_ras))
 
 
 def _holds(chest: Chest, trunk: Trunk, point: np.ndarray) -> bool:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from airwayvessel.contract.errors import InputError
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.lungs.chest import NO_LUNGS, Chest, survey
-from airwayvessel.lungs.search import LEAST_LUNG_ML, search_trunk
+from airwayvessel.lungs.search import LEAST_LUNG_ML, is_whole, search_trunk
 from airwayvessel.lungs.seed import trunk_from_seed
 
 
@@ -28,7 +28,7 @@ def find_trachea(ct: Volume | Chest, seed_ras: ArrayLike | None = None) -> Trach
     """The trachea that the search finds, or the one that the airway at `seed_ras` leads to."""
     chest = survey(ct)
     trunk = search_trunk(chest) if seed_ras is None else trunk_from_seed(chest, np.asarray(seed_ras, float))
-    if seed_ras is None and (trunk is None or trunk.carina is None) and _is_upside_down(chest):
+    if seed_ras is None and not is_whole(chest, trunk) and _is_upside_down(chest):
         raise InputError(
             "The scan is upside down: its header puts the head where the feet are. "
             "Give the original DICOM series, or correct the file's orientation."
@@ -45,5 +45,5 @@ def find_trachea(ct: Volume | Chest, seed_ras: ArrayLike | None = None) -> Trach
 
 
 def _is_upside_down(chest: Chest) -> bool:
-    trunk = search_trunk(survey(chest.coarse.with_voxels(chest.coarse.voxels[::-1])))
-    return trunk is not None and trunk.carina is not None
+    turned = survey(chest.coarse.regridded(chest.coarse.voxels[::-1], 0))
+    return is_whole(turned, search_trunk(turned))

@@ -3,24 +3,25 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from airwayvessel.lungs.chest import Chest
 from airwayvessel.lungs.circles import measure_circles
-from airwayvessel.lungs.fronts import Front, send_wave, spill_limits
+from airwayvessel.lungs.column import climb, middle
+from airwayvessel.lungs.fronts import Front, send_wave
 from airwayvessel.lungs.grids import dilate, erode
 
 _REACH_MM = np.array([280.0, 110.0, 100.0])  # Around the first point, along each axis.
 _ABOVE_AIR_HU = (170, 120, 80, 50)  # How much denser than the lumen a voxel may be; the next after a spill.
 _RIM_HU = 130  # How much denser again its neighbours may be.
 _ANY_AIR_HU = -650
-_LONGEST_MERGER_MM = 15.0
-_APEX_SHARE = 0.15  # Of the fullest slice's lung.
-_HIGHEST_MM = 185.0  # From the carina to the tip of an adult's epiglottis.
+_MOST_IN_LUNG = 0.6  # A recess of the lung can pass for a tube, but it has no wall of its own.
+_ABOVE_APEX_MM = 100.0  # From the lungs' apices to the tip of an adult's epiglottis.
 
 # Lengths in tracheal diameters, so that they hold for a child.
 _CLEARANCE = 0.14
-_HIGHEST = 11.0
+_ABOVE_APEX = 8.0
+_LEAST_DROP = 0.3
+_LEAST_SPREAD = 0.7
 _PAST_CARINA = 4.5
 
 
@@ -55,10 +56,11 @@ def grow_trunk(chest: Chest, point: np.ndarray, diameter_mm: float) -> Trunk | N
     for margin in _ABOVE_AIR_HU:
         air = hu < lumen_hu + margin
         clear = air & erode(hu < lumen_hu + margin + _RIM_HU, clearance_mm, spacing)
-        column = _climb(any_air, clear, point, spacing, diameter_mm)
+        column = climb(any_air, clear, point, spacing, diameter_mm)
         if not column:
             break
-        below = column[: _apex_level(chest, region.to_ras([section[0] for section in column])) + 1]
+        beside_lung = chest.beside_lung(region.to_ras([section[0] for section in column]))
+        below = column[: np.flatnonzero(beside_lung).max(initial=0) + 1]
         clear[tuple(np.concatenate(below).T)] = True
         clear[below[-1][0, 0] + 1 :] = False
         root, spill_mm = send_wave(clear, any_air, below[-1], spacing, diameter_mm)
@@ -77,23 +79,19 @@ def grow_trunk(chest: Chest, point: np.ndarray, diameter_mm: float) -> Trunk | N
         diameter_mm = max(diameter_mm, 2 * float(np.median(radii_mm)))
         _trim_bronchi(carina, diameter_mm)
     lower = np.concatenate([front.voxels for front in root.onward()])
-    bottom = carina.centre[0] if carina else lower[:, 0].min()
-    highest = max(bottom + min(_HIGHEST * diameter_mm, _HIGHEST_MM) / spacing[0], root.voxels[0, 0])
-    column = [section for section in column if root.voxels[0, 0] <= section[0, 0] <= highest]
+    start = root.voxels[0, 0]
+    highest = start + min(_ABOVE_APEX * diameter_mm, _ABOVE_APEX_MM) / spacing[0]
+    column = [section for section in column if start <= section[0, 0] <= highest]
+    voxels = _with_rim(np.concatenate([lower, *column]), air, spacing)
+    if chest.blocks.with_voxels(chest.wide_air).at(region.to_ras(voxels)).mean() > _MOST_IN_LUNG:
+        return None
     return Trunk(
-        _with_rim(np.concatenate([lower, *column]), air, spacing) + corner,
-        _middle(root.voxels) + corner,
-        _middle(column[-1]) + corner,
+        voxels + corner,
+        middle(root.voxels) + corner,
+        middle(column[-1]) + corner,
         carina.centre + corner if carina else None,
         diameter_mm,
     )
-
-
-def _apex_level(chest: Chest, rising_ras: np.ndarray) -> int:
-    """The last of some rising points that has lung beside it, or else the first."""
-    lung_ml = np.interp(chest.blocks.to_index(rising_ras)[:, 0], np.arange(len(chest.lung_ml)), chest.lung_ml)
-    above = np.flatnonzero(lung_ml < _APEX_SHARE * chest.lung_ml.max())
-    return max(int(above[0]) - 1, 0) if len(above) else len(lung_ml) - 1
 
 
 def _lumen_hu(hu: np.ndarray, point: np.ndarray, reach: np.ndarray) -> float:
@@ -102,45 +100,17 @@ def _lumen_hu(hu: np.ndarray, point: np.ndarray, reach: np.ndarray) -> float:
     return float(np.clip(np.percentile(near, 75), -1000, -850))
 
 
-def _climb(
-    any_air: np.ndarray, clear: np.ndarray, point: np.ndarray, spacing_mm: np.ndarray, diameter_mm: float
-) -> list[np.ndarray]:
-    """The airway's axial sections from a point upwards, until it closes or opens into a wide space."""
-    widest_mm, largest_mm2 = spill_limits(diameter_mm)
-    half = np.ceil(widest_mm / spacing_mm[1:]).astype(int)
-    sections: list[np.ndarray] = []
-    last, merged = point[None, 1:], 0
-    for z in range(point[0], len(clear)):
-        corner = np.maximum(last.mean(axis=0).astype(int) - half, 0)
-        window = (z, *map(slice, corner, corner + 2 * half))
-        under = np.zeros(clear[window].shape, bool)
-        under[tuple(np.minimum(last - corner, np.subtract(under.shape, 1)).T)] = True
-        # The glottis and a stenosis are too narrow for clear air, and streaks break it up.
-        for air in (clear[window], any_air[window]):
-            if (air & under).any():
-                break
-        else:
-            break
-        pieces, _ = ndimage.label(air)
-        piece = pieces == np.bincount(pieces[air & under]).argmax()
-        last = np.argwhere(piece)
-        too_wide = (np.ptp(last, axis=0) * spacing_mm[1:]).max() > widest_mm
-        merged = merged + 1 if too_wide or len(last) * spacing_mm[1:].prod() > largest_mm2 else 0
-        last = (np.argwhere(piece & under) if merged else last) + corner
-        sections.append(np.column_stack([np.full(len(last), z), last]))
-        if merged * spacing_mm[0] > _LONGEST_MERGER_MM:
-            return sections[:-merged]
-    return sections
-
-
 def _carina(root: Front, spacing_mm: np.ndarray, diameter_mm: float) -> Front | None:
-    """The first front that sends one branch well to the right and another well to the left."""
+    """The first front that sends one branch down to the right and another down to the left."""
     for front in root.onward():
-        if len(front.children) > 1:
-            columns = [[later.centre[2] for later in child.onward()] for child in front.children]
-            right, left = min(columns, key=min), max(columns, key=max)
-            aside_mm = min(front.centre[2] - min(right), max(left) - front.centre[2]) * spacing_mm[2]
-            if right is not left and aside_mm > 0.7 * diameter_mm:
+        if len(front.children) < 2:
+            continue
+        ways = [np.array([later.centre for later in child.onward()]) for child in front.children]
+        ways = [(way - front.centre) * spacing_mm / diameter_mm for way in ways]
+        sideways = [way[:, 2] for way in ways if way[:, 0].min() < -_LEAST_DROP]
+        if len(sideways) > 1:
+            right, left = min(sideways, key=np.min), max(sideways, key=np.max)
+            if right is not left and min(-right.min(), left.max()) > _LEAST_SPREAD:
                 return front
     return None
 
@@ -163,14 +133,3 @@ def _with_rim(core: np.ndarray, air: np.ndarray, spacing_mm: np.ndarray) -> np.n
     mask = np.zeros(air.shape, bool)
     mask[tuple((core - corner).T)] = True
     return np.argwhere(mask | (dilate(mask, 1.3 * spacing_mm[1], spacing_mm) & air)) + corner
-
-
-def _middle(section: np.ndarray) -> np.ndarray:
-    """The voxel of a section that is farthest from its edge."""
-    local = section[:, 1:] - section[:, 1:].min(axis=0) + 1
-    mask = np.zeros(local.max(axis=0) + 2, bool)
-    mask[tuple(local.T)] = True
-    off_centre = np.linalg.norm(local - local.mean(axis=0), axis=1)
-    return np.asarray(
-        section[np.argmax(ndimage.distance_transform_edt(mask)[tuple(local.T)] - off_centre / 4)]
-    )
