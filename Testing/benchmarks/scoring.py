@@ -56,12 +56,18 @@ def walled(ct, points, tangents):
     rays = np.stack([np.cos(angles), np.sin(angles)], axis=1) @ across
     samples = points[:, None, None] + rays[:, :, None] * np.arange(0, 3.6, 0.25)[:, None]
     shifts = np.linspace(-1.5, 1.5, 5)
-    profiles = np.mean([interpolate(ct, samples + shift * tangents[:, None, None]) for shift in shifts], axis=0)
+    profiles = np.mean(
+        [interpolate(ct, samples + shift * tangents[:, None, None]) for shift in shifts], axis=0
+    )
     return (profiles.max(axis=2) - profiles[:, :, 0] >= 60).sum(axis=1) >= 9
 
 
 def distance_to(points, others):
-    return KDTree(others).query(points, distance_upper_bound=5)[0] if len(others) else np.full(len(points), np.inf)
+    return (
+        KDTree(others).query(points, distance_upper_bound=5)[0]
+        if len(others)
+        else np.full(len(points), np.inf)
+    )
 
 
 def joined_to_trachea(labels, reference):

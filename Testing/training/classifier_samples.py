@@ -19,7 +19,10 @@ OUTSIDE_MM = 1.5
 """Nearer to the reference than this, a point may be lumen: the reference is no guide to width."""
 NEAR_TIP_MM = 6.0
 WALL_HU = 50.0
+SOLID_WALL_HU = 500.0
 RECESS_MM = 4.0
+LEAST_PROMISE = 0.25
+"""What growth asks about at the highest sensitivity."""
 
 
 def labelled_points(ct, reference, rng):
@@ -55,6 +58,7 @@ def labelled_points(ct, reference, rng):
 
 def _step(ct, points, rng, headings=None):
     steps = steps_from(ct, points).ahead(np.zeros_like(points) if headings is None else headings)
+    steps = steps[steps.promise > LEAST_PROMISE]
     steps = steps[best_apart(steps.ends_ras, rng.random(len(steps.sources)), 1.0)]
     return steps.ends_ras, steps.directions_ras
 
@@ -74,10 +78,10 @@ def _in_recesses(ct, around, to_reference, rng):
     recesses = around.with_voxels(close(bulk, ct.spacing_mm, RECESS_MM) & (around.voxels < -600))
     starts = rng.permutation(around.to_ras(voxel_indices(recesses.voxels)))[:3000]
     starts = starts[to_reference.query(starts)[0] > RECESS_MM]
-    # The oesophagus is truly a tube of air, and only its place tells it from an airway.
     ends, _ = _step(ct, _spread_out(starts, 3.0, rng)[:500], rng)
-    near_recess = KDTree(starts).query(ends)[0] < 2.0
-    return ends[near_recess & (to_reference.query(ends)[0] > RECESS_MM) & (_wall_heights_hu(ct, ends) < 600)]
+    ends = ends[(KDTree(starts).query(ends)[0] < 2.0) & (to_reference.query(ends)[0] > RECESS_MM)]
+    # The oesophagus is truly a tube of air, and only its place tells it from an airway.
+    return ends[_wall_heights_hu(ct, ends) < SOLID_WALL_HU]
 
 
 def _wall_heights_hu(ct, points):

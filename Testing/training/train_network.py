@@ -12,6 +12,7 @@ import torch
 
 from airwayvessel.airways.learned.network import SHIPPED_PATH, AirwayNetwork
 from Testing import shared_data
+from Testing.benchmarks.models import FOLDS
 from Testing.training.network.export import export
 from Testing.training.network.fit import fit
 from Testing.training.network.model import UNet
@@ -62,7 +63,7 @@ def main():
         "--leave-out",
         nargs="+",
         choices=shared_data.TRAINING_SCANS,
-        help="instead of the shipped model, write one without each of these to WORK/without_NAME",
+        help="instead of the shipped model, write one without each of these, for the benchmarks",
     )
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
@@ -72,7 +73,7 @@ def main():
     weights, teacher = first_stage(arguments.work, chests)
     scans = {name: RealChest(name, teacher) for name in shared_data.TRAINING_SCANS}
     for left_out in arguments.leave_out or [None]:
-        path = arguments.work / f"without_{left_out}" / SHIPPED_PATH.name if left_out else SHIPPED_PATH
+        path = FOLDS / f"without_{left_out}" / SHIPPED_PATH.name if left_out else SHIPPED_PATH
         second_stage(weights, chests, {name: scans[name] for name in scans if name != left_out}, path)
 
 

@@ -25,8 +25,10 @@ _COST_DOUBLES_HU = 150
 
 def apply_marks(ct: Volume, labels: Volume, marks: Marks) -> list[str]:
     """Cut and join `labels` in place. Returns a warning for each mark that could not be obeyed."""
-    for point_ras in marks.not_airway_ras:
-        _cut(labels, skeletonise(labels), point_ras)
+    if len(marks.not_airway_ras):
+        skeleton = skeletonise(labels)
+        doomed = np.any([_hanging_from(each, skeleton, labels) for each in marks.not_airway_ras], axis=0)
+        labels.voxels[tuple(skeleton.indices[doomed].T)] = 0
     waiting = list(marks.airway_ras)
     warnings = []
     while waiting:
@@ -50,11 +52,11 @@ def apply_marks(ct: Volume, labels: Volume, marks: Marks) -> list[str]:
     return warnings
 
 
-def _cut(labels: Volume, skeleton: Skeleton, point_ras: np.ndarray) -> None:
-    """Erase the place and all that hangs from it."""
+def _hanging_from(point_ras: np.ndarray, skeleton: Skeleton, labels: Volume) -> np.ndarray:
+    """Which rows are at the place or beyond it."""
     distances = np.linalg.norm(labels.to_ras(skeleton.indices) - point_ras, axis=1)
     if distances.min() > _CLICK_MM:
-        return
+        return np.zeros(len(distances), bool)
     axis = np.flatnonzero(skeleton.on_axis)
     nearest = axis[np.argmin(distances[axis] - skeleton.depth_mm[axis])]
     doomed = distances <= _CLICK_MM
@@ -68,7 +70,7 @@ def _cut(labels: Volume, skeleton: Skeleton, point_ras: np.ndarray) -> None:
             f'The "not airway" point at {_written(point_ras)} lies in the trachea, and would remove the '
             "whole tree. Move it onto the false branch, or delete it."
         )
-    labels.voxels[tuple(skeleton.indices[doomed].T)] = 0
+    return doomed
 
 
 def _join(ct: Volume, labels: Volume, own_ras: np.ndarray, tree: KDTree, forbidden_ras: np.ndarray) -> bool:

@@ -21,7 +21,7 @@ _SMALL_ADULT_MM2 = 30_000.0  # The section of the body, or of as much as a narro
 _SMALLEST_SCALE = 0.4
 _APEX_SHARE = 0.15  # Of the fullest slice's lung.
 _GAS_HU = -975
-_THINNEST_WALL_HU = -720  # Between the trachea and a hyperinflated lung, after the scanner's blur.
+_FAINTEST_WALL_HU = 170  # Above the lung: the trachea's wall can be this faint beside a hyperinflated one.
 _IN_PLANE = np.pad(ndimage.generate_binary_structure(2, 1)[None], ((1, 1), (0, 0), (0, 0)))
 _TISSUE_HU = -250
 _TABLE_SHELL_MM = 4.5  # Half the thickness below which a structure is table, cable or blanket.
@@ -46,6 +46,7 @@ class Chest:
     """Air in an axial section too large for an airway."""
     lung_ml: np.ndarray
     """For each slice of blocks, the volume that is like lung: in the body and aerated, but not pure gas."""
+    lung_hu: float
     midline: float
     """The body's centre, as an index along the last axis."""
     scale: float
@@ -76,11 +77,27 @@ def survey(ct: Volume | Chest) -> Chest:
     block_mm2 = blocks.spacing_mm[1:].prod()
     body_mm2 = np.count_nonzero(within_body, axis=(1, 2)).max() * block_mm2
     scale = float(np.clip(np.sqrt(body_mm2 / _SMALL_ADULT_MM2), _SMALLEST_SCALE, 1))
-    wide_air = _wide_sections(brightest < _THINNEST_WALL_HU, _WIDEST_AIRWAY_MM2 * scale**2 / block_mm2)
     like_lung = _sections_inside(hollow, within_body) & (blocks.voxels > _GAS_HU)
     lung_ml = np.count_nonzero(like_lung, axis=(1, 2)) * blocks.voxel_ml
+    lung_hu, lung_peak_hu = (
+        np.median(hu[like_lung][::8]) if like_lung.any() else AIR_HU for hu in (blocks.voxels, brightest)
+    )
+    wall_hu = min(lung_peak_hu + _FAINTEST_WALL_HU, AIR_HU)
+    wide_air = _wide_sections(brightest < wall_hu, _WIDEST_AIRWAY_MM2 * scale**2 / block_mm2)
     midline = np.average(np.arange(body.shape[2]), weights=np.count_nonzero(within_body, axis=(0, 1)))
-    return Chest(ct, coarse, blocks, hollow, in_view, within_body, wide_air, lung_ml, float(midline), scale)
+    return Chest(
+        ct,
+        coarse,
+        blocks,
+        hollow,
+        in_view,
+        within_body,
+        wide_air,
+        lung_ml,
+        float(lung_hu),
+        float(midline),
+        scale,
+    )
 
 
 def _wide_sections(air: np.ndarray, most_blocks: float) -> np.ndarray:

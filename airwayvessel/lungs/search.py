@@ -11,7 +11,7 @@ from airwayvessel.lungs.trunk import Trunk, grow_trunk
 LEAST_LUNG_ML = 15.0
 """A newborn has several times this."""
 _TUBES_TRIED = 6
-_CARINA_OFF_MIDLINE_MM = 30.0  # The lobar bronchi fork farther out.
+_CENTRAL_MM = 30.0  # From the midline. The lobar bronchi fork farther out.
 
 
 def search_trunk(chest: Chest) -> Trunk | None:
@@ -48,16 +48,24 @@ def leads_into_lungs(chest: Chest, trunk: Trunk) -> bool:
     if _comes_from_neck(chest, trunk):
         return bool(diameters > (3 if trunk.carina is None else 1.5))
     # The scan or a stenosis cuts it short, so its fork must show that it is no mere bronchus.
-    if trunk.carina is None or lung_ml[top + 1 :].sum() > 0.4 * lung_ml.sum():
-        return False
-    column = chest.blocks.to_index(chest.coarse.to_ras(trunk.carina))[2]
-    off_midline_mm = abs(column - chest.midline) * chest.blocks.spacing_mm[2]
-    return bool(diameters > 1.5 and off_midline_mm < _CARINA_OFF_MIDLINE_MM * chest.scale)
+    return bool(
+        trunk.carina is not None
+        and diameters > 1.5
+        and lung_ml[top + 1 :].sum() < 0.4 * lung_ml.sum()
+        and _is_central(chest, trunk.carina)
+    )
 
 
 def is_whole(chest: Chest, trunk: Trunk | None) -> bool:
-    """Whether a trunk runs all the way from the apices to a carina, as nothing but a trachea does."""
-    return trunk is not None and trunk.carina is not None and _comes_from_neck(chest, trunk)
+    """Whether a trunk runs down the middle from the apices to a carina, as nothing but a trachea does."""
+    if trunk is None or trunk.carina is None:
+        return False
+    return _comes_from_neck(chest, trunk) and _is_central(chest, trunk.start)
+
+
+def _is_central(chest: Chest, point: np.ndarray) -> bool:
+    column = chest.blocks.to_index(chest.coarse.to_ras(point))[2]
+    return bool(abs(column - chest.midline) * chest.blocks.spacing_mm[2] < _CENTRAL_MM * chest.scale)
 
 
 def _comes_from_neck(chest: Chest, trunk: Trunk) -> bool:

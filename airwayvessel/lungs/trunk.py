@@ -13,6 +13,8 @@ from airwayvessel.lungs.grids import dilate, erode
 _REACH_MM = np.array([280.0, 110.0, 100.0])  # Around the first point, along each axis.
 _ABOVE_AIR_HU = (170, 120, 80, 50)  # How much denser than the lumen a voxel may be; the next after a spill.
 _RIM_HU = 130  # How much denser again its neighbours may be.
+_DARKER_THAN_LUNG_HU = 30
+_SURELY_AIR_HU = -890  # Emphysema is as dark as any lumen.
 _ANY_AIR_HU = -650
 _MOST_IN_LUNG = 0.6  # A recess of the lung can pass for a tube, but it has no wall of its own.
 _ABOVE_APEX_MM = 100.0  # From the lungs' apices to the tip of an adult's epiglottis.
@@ -49,7 +51,11 @@ def grow_trunk(chest: Chest, point: np.ndarray, diameter_mm: float) -> Trunk | N
     hu = region.voxels
     point = np.clip(np.rint(point).astype(int) - corner, 0, np.subtract(hu.shape, 1))
     clearance_mm = min(_CLEARANCE * diameter_mm, 1.3 * spacing[1])
-    lumen_hu = _lumen_hu(hu, point, diameter_mm / 4 / spacing)
+    reach = (diameter_mm / 4 / spacing).astype(int)
+    lumen = hu[tuple(map(slice, np.maximum(point - reach, 0), point + reach + 1))]
+    if np.percentile(lumen, 35) > max(chest.lung_hu - _DARKER_THAN_LUNG_HU, _SURELY_AIR_HU):
+        return None
+    lumen_hu = np.clip(np.percentile(lumen, 75), -1000, -850)  # The upper side, which rises with noise.
     any_air = hu < _ANY_AIR_HU
 
     best = None
@@ -92,12 +98,6 @@ def grow_trunk(chest: Chest, point: np.ndarray, diameter_mm: float) -> Trunk | N
         carina.centre + corner if carina else None,
         diameter_mm,
     )
-
-
-def _lumen_hu(hu: np.ndarray, point: np.ndarray, reach: np.ndarray) -> float:
-    """The upper side of the air's values around a point, which rises with the scan's noise."""
-    near = hu[tuple(slice(max(p - int(r), 0), p + int(r) + 1) for p, r in zip(point, reach, strict=True))]
-    return float(np.clip(np.percentile(near, 75), -1000, -850))
 
 
 def _carina(root: Front, spacing_mm: np.ndarray, diameter_mm: float) -> Front | None:

@@ -15,6 +15,10 @@ from airwayvessel.imaging.volume import Box
 
 EVERYWHERE: Box = (slice(None),) * 3
 
+# The orders of derivative along each axis.
+_HESSIAN = ((2, 0, 0), (0, 2, 0), (0, 0, 2), (1, 1, 0), (1, 0, 1), (0, 1, 1))
+_GRADIENT = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+
 # cos(2/3 arccos s) on [0, 1], the root of the characteristic cubic. A polynomial vectorises; arccos does not.
 _NODES = (1 + np.cos(np.linspace(0, np.pi, 32))) / 2
 _ROOT_POLYNOMIAL = tuple(np.polyfit(_NODES, np.cos(2 / 3 * np.arccos(_NODES)), 6).astype(np.float32))
@@ -26,13 +30,13 @@ class Curvature:
 
     scale_mm: float
     eigenvalues: np.ndarray
-    """Three arrays, in rising order of value. Two are negative in a bright tube and positive in a dark one."""
+    """Three arrays, in rising order. Two are negative in a bright tube and positive in a dark one."""
     slope: np.ndarray
     """The gradient's magnitude."""
 
 
 def curvature(voxels: np.ndarray, spacing_mm: ArrayLike, scale_mm: float, box: Box = EVERYWHERE) -> Curvature:
-    """The shape within `box`. The cost per voxel grows with the array's side: pass blocks, not whole scans."""
+    """The shape within `box`. The cost per voxel grows with the array's side: pass blocks, not scans."""
     z, y, x = (
         [gaussian_matrix(size, scale_mm / float(spacing), order)[side] for order in range(3)]
         for size, spacing, side in zip(voxels.shape[:3], np.broadcast_to(spacing_mm, 3), box, strict=True)
@@ -40,18 +44,7 @@ def curvature(voxels: np.ndarray, spacing_mm: ArrayLike, scale_mm: float, box: B
     voxels = voxels.astype(np.float32, copy=False)
     along_z = [_along(voxels, 0, matrix) for matrix in z]
     along_zy = {(i, j): _along(along_z[i], 1, y[j]) for i in range(3) for j in range(3 - i)}
-    orders = [
-        (2, 0, 0),
-        (0, 2, 0),
-        (0, 0, 2),
-        (1, 1, 0),
-        (1, 0, 1),
-        (0, 1, 1),
-        (1, 0, 0),
-        (0, 1, 0),
-        (0, 0, 1),
-    ]
-    *hessian, dz, dy, dx = (_along(along_zy[i, j], 2, x[k]) for i, j, k in orders)
+    *hessian, dz, dy, dx = (_along(along_zy[i, j], 2, x[k]) for i, j, k in _HESSIAN + _GRADIENT)
     eigenvalues = np.empty((3, dz.size), np.float32)
     _solve_eigenvalues(*(entry.ravel() for entry in hessian), *eigenvalues)
     return Curvature(scale_mm, eigenvalues.reshape(3, *dz.shape), np.sqrt(dz * dz + dy * dy + dx * dx))

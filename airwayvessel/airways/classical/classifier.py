@@ -5,7 +5,7 @@ import zlib
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
@@ -20,11 +20,10 @@ SHIPPED_PATH = Path(__file__).parents[2] / "models" / "airway_classifier.npz"
 FORMAT = "airwayvessel airway classifier"
 FORMAT_VERSION = 1
 """Rises with any change to the features, since the stored samples then mean something else."""
-MOST_SAMPLES = 12_000
-"""Retraining holds a kernel matrix of this side: 1.2 GB."""
+MOST_SAMPLES = 9_000
+"""Retraining holds a kernel matrix of this side: 650 MB."""
 _MOST_BYTES = 16_000_000
 _COST = 2.0
-_KEPT_MARGIN = 1.3
 _FARTHEST_SCORE = 5.0
 """In standard deviations. No one feature may put a point out of every sample's reach."""
 _KERNEL_WIDTH = FEATURE_COUNT**0.5
@@ -43,11 +42,10 @@ class AirwayClassifier:
 
     @classmethod
     def trained(cls, features: np.ndarray, is_airway: np.ndarray, provenance: str) -> "AirwayClassifier":
-        """A new classifier. It keeps the samples near its boundary: the others would not move it."""
+        """A new classifier. Of the samples, which should come shuffled, it keeps the support vectors."""
         means, deviations = features.mean(axis=0), np.maximum(features.std(axis=0), 1e-9)
         samples, costs = _scaled(features, means, deviations), np.where(is_airway, _COST, -_COST)
-        near = np.sign(costs) * Svm.fit(samples, costs).decision(samples) < _KEPT_MARGIN
-        return cls(means, deviations, Svm.fit(samples[near], costs[near]), provenance)
+        return cls(means, deviations, Svm.fit_in_parts(samples, costs), provenance)
 
     @staticmethod
     @cache
@@ -87,12 +85,8 @@ class AirwayClassifier:
         if isinstance(target, str | Path):
             with open(target, "wb") as file:  # Given a name, numpy would add a suffix to it.
                 return self.save(file)
-        np.savez_compressed(target, **self.to_arrays())
-
-    def to_arrays(self) -> dict[str, Any]:
         own = {name: value for name, value in vars(self).items() if name != "svm"}
-        named = {"format": FORMAT, "version": FORMAT_VERSION, **own, **vars(self.svm)}
-        return {name: np.asarray(value) for name, value in named.items()}
+        np.savez_compressed(target, format=FORMAT, version=FORMAT_VERSION, **own, **vars(self.svm))
 
     def decide(self, ct: Volume, points_ras: np.ndarray) -> np.ndarray:
         """A signed value for each point: positive for airway, and beyond 1 either way when it is sure."""
@@ -113,8 +107,7 @@ class AirwayClassifier:
                 "Use fewer, or start again from the shipped classifier."
             )
         taught = _scaled(describe_points(ct, points_ras), self.means, self.deviations)
-        samples = np.vstack([self.svm.samples, taught])
-        return replace(self, svm=Svm.fit(samples, np.concatenate([self.svm.costs, costs])))
+        return replace(self, svm=self.svm.extended(taught, costs))
 
     @classmethod
     def _from_arrays(cls, arrays: dict[str, np.ndarray]) -> "AirwayClassifier":

@@ -66,7 +66,7 @@ def enhance(patches: np.ndarray) -> Enhanced:
 
 
 def affinities(maps: Enhanced) -> dict[int, np.ndarray]:
-    """Equation 1 of Xu and others, for the links along each axis."""
+    """Equation 1 of Xu and others (2013), for the links along each axis."""
     trust = np.where((maps.scale_mm > _WIDE_SCALE_MM), 1, maps.scale_mm / _FULL_SCALE_MM)
     # Where no tube responds, the voxel is in a lumen wider than every scale, or in none.
     trust = np.maximum(trust, np.clip((-900 - maps.intensity_hu) / 50, 0, 1) * (maps.scale_mm == 0))

@@ -47,7 +47,7 @@ def grow_first_tree(ct: Volume, trunk: Volume, root_ras: np.ndarray) -> Volume:
 
 
 def with_rim(ct: Volume, first: Volume) -> np.ndarray:
-    """The first tree on the CT's whole grid, with the partly filled voxels that its low threshold left out."""
+    """The first tree on the CT's whole grid, with the partly filled voxels that its threshold left out."""
     start = np.rint(ct.to_index(first.to_ras([0, 0, 0]))).astype(int)
     box = tuple(map(slice, start, start + first.shape))
     rim = dilate(first.voxels, ct.spacing_mm, _RIM_MM) & (ct.voxels[box] < _RIM_HU)

@@ -1,4 +1,4 @@
-"""Growth in waves of short steps, each judged by the classifier, and the pruning of those that led nowhere."""
+"""Growth in waves of short steps, each judged by the classifier, and pruning of those that led nowhere."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _MOST_EVIDENCE, _LEAST_EVIDENCE = 1.0, -1.5
 _MOST_CREDIT = 1.0
 """What a path may spend on doubtful steps, however good it was before. This is what stops a leak locally."""
 _FIRST_CREDIT = 0.6
-_BARRIER_HU = 150.0
+_BARRIER_HU = 220.0
 """A wall of this height across a step costs as much as the best evidence earns."""
 _BRANCH_COST = 0.5
 """What a side branch must earn, so that one lucky step makes no twig."""
@@ -40,22 +40,22 @@ class Paths:
 
 
 def grow_paths(
-    steps: Steps, look: Look, is_open: Callable[[np.ndarray], np.ndarray], progress: Progress = silent
+    steps: Steps, look: Look, is_allowed: Callable[[Steps], np.ndarray], progress: Progress = silent
 ) -> Paths:
-    """Every step that was taken, from these first ones on, through places that `is_open` allows."""
+    """Every step that was taken, from these first ones on, among those that are allowed."""
     paths = Paths(np.empty((0, 3, 3)), np.empty(0, int), np.empty(0))
     parents, credits = np.full(len(steps.sources), -1), np.full(len(steps.sources), _FIRST_CREDIT)
     tried_ras = np.empty((0, 3))
     for wave in range(_MOST_WAVES):
         progress("Following the small airways", 1 - 0.9**wave)
-        costs = np.maximum(steps.barriers_hu, 0) / _BARRIER_HU
+        costs = steps.barriers_hu / _BARRIER_HU
         new = np.flatnonzero(
             (credits - costs + _MOST_EVIDENCE > 0)
-            & is_open(steps.ends_ras)
+            & is_allowed(steps)
             & _is_clear(steps.ends_ras, paths.points_ras[paths.evidence > 0, 2], _OWN_MM)
             & _is_clear(steps.ends_ras, tried_ras, _TRIED_MM)
         )
-        new = new[best_apart(steps.ends_ras[new], (credits - costs + steps.connectedness)[new], _RIVAL_MM)]
+        new = new[best_apart(steps.ends_ras[new], (credits - costs + steps.promise)[new], _RIVAL_MM)]
         if not len(new) or len(tried_ras) > _MOST_STEPS:
             break
         steps = steps[new]

@@ -8,7 +8,7 @@ from airwayvessel.imaging.resample import interpolate
 from airwayvessel.imaging.volume import Volume
 
 _SAMPLE_COST = 10.0
-"""Several times that of a shipped sample: the user has looked, and the references were only model-labelled."""
+"""Several times that of a shipped sample: the user has looked, and the references are model-labelled."""
 _NEIGHBOURS_MM = 0.4 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
 _LATTICE_MM = 0.4 * (np.indices((7, 7, 7)).reshape(3, -1).T - 3)
 _WITHIN_REACH_MM = _LATTICE_MM[np.linalg.norm(_LATTICE_MM, axis=1) < 1.25]

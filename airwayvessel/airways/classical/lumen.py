@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from airwayvessel.airways.classical.directional_tubes import points_along
 from airwayvessel.airways.classical.patches import patches_around
 from airwayvessel.airways.classical.rings import cast_rays
 from airwayvessel.imaging.volume import Volume
 
-_SAMPLES_PER_HALF = 6
 _RADIUS_RANGE_MM = (0.7, 3.5)
 _LEVEL_RANGE_HU = (80.0, 350.0)
 _WALL_HU = -500.0
@@ -24,9 +24,7 @@ def paint_lumen(mask: np.ndarray, ct: Volume, steps_ras: np.ndarray) -> None:
     if not len(steps_ras):
         return
     radii_mm, levels_hu = _measure(ct, steps_ras[:, 2])
-    shares = np.linspace(0, 1, _SAMPLES_PER_HALF)[:, None]
-    halves = steps_ras[:, :2, None] * (1 - shares) + steps_ras[:, 1:, None] * shares
-    axes = ct.to_index(halves.reshape(len(steps_ras), -1, 3)).clip(0, np.subtract(ct.shape, 1))
+    axes = ct.to_index(points_along(steps_ras)).clip(0, np.subtract(ct.shape, 1))
     spacing = ct.spacing_mm
     for axis, radius_mm, level_hu in zip(axes, radii_mm, levels_hu, strict=True):
         low = np.maximum(np.ceil(axis.min(axis=0) - radius_mm / spacing), 0).astype(int)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from airwayvessel.imaging.resample import cubic_weights
+from airwayvessel.imaging.resample import cubic_weights, interpolate
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.hessian import gaussian_matrix
 
@@ -43,6 +43,13 @@ def patches_around(ct: Volume, points_ras: np.ndarray) -> Iterator[np.ndarray]:
 def patch_axes(ct: Volume) -> np.ndarray:
     """Rows of unit vectors in RAS: an offset in a patch, times this, is an offset in the patient."""
     return np.asarray((ct.index_to_ras[:3, :3] / ct.spacing_mm).T)
+
+
+def read_patches(patches: np.ndarray, places: np.ndarray, offsets_mm: np.ndarray) -> np.ndarray:
+    """Values between voxels. Row n of the offsets (n, m, 3) is from the centre of patch `places[n]`."""
+    indices = (offsets_mm / SPACING_MM + SIDE // 2).clip(0, SIDE - 1)
+    indices[..., 0] += SIDE * places[:, None]
+    return interpolate(Volume(np.moveaxis(patches, -1, 0).reshape(-1, SIDE, SIDE), np.eye(4)), indices)
 
 
 def _weights_by_phase(step: float, reach: int) -> np.ndarray:

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from airwayvessel.airways.classical.patches import CORE, CORE_OFFSETS_MM, SIDE, SPACING_MM
-from airwayvessel.imaging.resample import interpolate
-from airwayvessel.imaging.volume import Volume
+from airwayvessel.airways.classical.patches import CORE, CORE_OFFSETS_MM, read_patches
 
 RADII_MM = np.arange(9) * 0.55
 _ANGLES = np.linspace(0, 2 * np.pi, 12, endpoint=False)
@@ -59,10 +57,7 @@ def cast_rays(patches: np.ndarray) -> Rings:
     weights = np.exp((darkness.min(axis=0) - darkness) / 15)
     centres_mm = (weights / weights.sum(axis=0)).T @ _OFFSETS_MM[near]
     places_mm = _RAYS_MM.reshape(-1, 3) @ frames.mT + centres_mm[:, None]
-    indices = (places_mm / SPACING_MM + SIDE // 2).clip(0, SIDE - 1)
-    indices[..., 0] += SIDE * np.arange(count)[:, None]
-    column = Volume(np.moveaxis(patches, -1, 0).reshape(-1, SIDE, SIDE), np.eye(4))
-    profiles = interpolate(column, indices).reshape(count, *_RAYS_MM.shape[:-1])
+    profiles = read_patches(patches, np.arange(count), places_mm).reshape(count, *_RAYS_MM.shape[:-1])
     return Rings(profiles, strengths[:, :2] / np.maximum(strengths[:, 2:], 1e-6))
 
 

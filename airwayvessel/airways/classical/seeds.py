@@ -1,7 +1,5 @@
 """Where growth starts on the first tree, and where it may go."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from airwayvessel.airways.classical.directional_tubes import STEP_MM
@@ -35,14 +33,8 @@ def seeds_of(ct: Volume, first: Volume, root_ras: np.ndarray) -> tuple[np.ndarra
     return points[chosen], directions[chosen]
 
 
-def open_places(ct: Volume, first: Volume, root_ras: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """A test of RAS points: in the scan, not yet in the tree, and not up the neck from the root."""
-
-    def is_open(points_ras: np.ndarray) -> np.ndarray:
-        offsets = points_ras - root_ras
-        in_neck = (offsets[:, 2] > -STEP_MM) & (np.linalg.norm(offsets[:, :2], axis=1) < _NECK_RADIUS_MM)
-        return np.asarray(
-            ct.contains(points_ras) & ~in_neck & ~(first.contains(points_ras) & first.at(points_ras))
-        )
-
-    return is_open
+def is_open(points_ras: np.ndarray, ct: Volume, first: Volume, root_ras: np.ndarray) -> np.ndarray:
+    """Whether each point is in the scan, not yet in the tree, and not up the neck from the root."""
+    offsets = points_ras - root_ras
+    in_neck = (offsets[:, 2] > -STEP_MM) & (np.linalg.norm(offsets[:, :2], axis=1) < _NECK_RADIUS_MM)
+    return ct.contains(points_ras) & ~in_neck & ~(first.contains(points_ras) & first.at(points_ras))

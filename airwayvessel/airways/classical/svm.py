@@ -6,6 +6,7 @@ import numpy as np
 
 _ROWS = 512
 """Rows of a kernel matrix that are worked on at once."""
+_PART = 6000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +31,29 @@ class Svm:
         coefficients[solved.support_] = solved.dual_coef_[0]
         return cls(samples, costs.astype(np.float32), coefficients, float(solved.intercept_[0]))
 
+    @classmethod
+    def fit_in_parts(cls, samples: np.ndarray, costs: np.ndarray) -> "Svm":
+        """For more samples than a kernel matrix can hold. Each part adds those within the margin."""
+        svm = cls.fit(samples[:_PART], costs[:_PART])._support()
+        for start in range(_PART, len(costs), _PART):
+            part, part_costs = samples[start : start + _PART], costs[start : start + _PART]
+            unsure = np.sign(part_costs) * svm.decision(part) < 1
+            svm = svm.extended(part[unsure], part_costs[unsure])._support()
+        return svm
+
+    def extended(self, samples: np.ndarray, costs: np.ndarray) -> "Svm":
+        """Fitted anew, to its own samples and to these."""
+        return self.fit(np.vstack([self.samples, samples]), np.concatenate([self.costs, costs]))
+
+    def _support(self) -> "Svm":
+        kept = self.coefficients != 0
+        return Svm(self.samples[kept], self.costs[kept], self.coefficients[kept], self.intercept)
+
     def decision(self, samples: np.ndarray) -> np.ndarray:
-        support = self.coefficients != 0
-        vectors, coefficients = self.samples[support].astype(np.float32), self.coefficients[support]
+        vectors = self.samples.astype(np.float32)
         blocks = np.split(samples, range(_ROWS, len(samples), _ROWS))
-        return np.concatenate([kernel(block, vectors) @ coefficients for block in blocks]) + self.intercept
+        sums = [kernel(block, vectors) @ self.coefficients for block in blocks]
+        return np.concatenate(sums) + self.intercept
 
 
 def kernel(rows: np.ndarray, columns: np.ndarray, dtype: type = np.float32) -> np.ndarray:

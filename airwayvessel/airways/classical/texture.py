@@ -58,7 +58,7 @@ def _moments(regions_hu: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _count_levels(regions: np.ndarray) -> np.ndarray:
-    """The histogram's energy and entropy, five run-length and five co-occurrence features, over three axes."""
+    """The histogram's energy and entropy, five run-length and five co-occurrence features on three axes."""
     side = regions.shape[1]
     features = np.zeros((len(regions), 12))
     singles, pairs = np.zeros(_LEVELS, np.int32), np.zeros((_LEVELS, _LEVELS), np.int32)

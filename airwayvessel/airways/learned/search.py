@@ -20,9 +20,12 @@ _MARGIN = 4
 _PUSH = 9
 """How many voxels past an airway's known end the next tile's middle lies."""
 _FOLLOWED_ODDS = 0.5
+_CAVITY_SHARE = 0.3
+"""No bronchus takes up this much of a tile's faces. The stomach, a bulla and the room do."""
 _THREADS = min(os.cpu_count() or 1, 8)
 
 _RAMP = np.minimum((np.minimum(np.arange(TILE), np.arange(TILE)[::-1]) + 1) / (_MARGIN + 1), 1)
+_FACES = np.pad(np.zeros((TILE - 2,) * 3, bool), 1, constant_values=True)
 _SETTLED = 40
 _WINDOW = np.maximum(_SETTLED * _RAMP[:, None, None] * _RAMP[:, None] * _RAMP, 1).astype(np.float32).round()
 
@@ -56,7 +59,7 @@ class LumenSearch:
         self._weights[box] = _SETTLED
 
     def follow(self, starts_ras: np.ndarray, report: Callable[[int], None] = lambda tiles: None) -> None:
-        """Look at the points, then wherever lumen runs out of the tiles that have been seen."""
+        """Look at the points, then wherever lumen runs out of the tiles seen. The first call is the trunk's."""
         starts_ras = starts_ras[self.odds.contains(starts_ras)]
         open_ends = np.rint(self.odds.to_index(starts_ras)).astype(int)
         headings = np.zeros(open_ends.shape)
@@ -64,7 +67,7 @@ class LumenSearch:
             while corners := self._tiles_over(open_ends, headings):
                 for corner, odds in zip(corners, pool.map(self._look, corners), strict=True):
                     self._blend(corner, odds)
-                ends = [self._open_ends(corner) for corner in corners]
+                ends = [self._open_ends(corner, is_trunk=not self._tiles) for corner in corners]
                 open_ends = np.concatenate([end + corner for end, corner in zip(ends, corners, strict=True)])
                 headings = np.concatenate(ends) / (TILE / 2) - 1
                 self._tiles += len(corners)
@@ -99,8 +102,8 @@ class LumenSearch:
         self.odds.voxels[box] = (self.odds.voxels[box] * before + odds * _WINDOW) / (before + _WINDOW) + 0.5
         self._weights[box] = np.minimum(before + _WINDOW, 255)
 
-    def _open_ends(self, corner: np.ndarray) -> np.ndarray:
+    def _open_ends(self, corner: np.ndarray, is_trunk: bool) -> np.ndarray:
         box = tuple(map(slice, corner, corner + TILE))
-        return voxel_indices(
-            (self.odds.voxels[box] > encode(_FOLLOWED_ODDS)) & (self._weights[box] < _SETTLED)
-        )
+        lumen = self.odds.voxels[box] > encode(_FOLLOWED_ODDS)
+        is_cavity = not is_trunk and lumen[_FACES].mean() > _CAVITY_SHARE
+        return voxel_indices(lumen & (self._weights[box] < _SETTLED) & (not is_cavity))

@@ -1,0 +1,49 @@
+"""Measure the airway step on the shared data: python -m Testing.benchmarks [PART ...]"""
+
+import argparse
+
+from Testing import shared_data
+from Testing.benchmarks.accuracy import real_scans
+from Testing.benchmarks.plugs import plugged_scans
+from Testing.benchmarks.simulated import simulated_trees
+from Testing.benchmarks.speed import whole_command
+
+PARTS = {
+    "network": lambda arguments: real_scans("network"),
+    "classical": lambda arguments: real_scans("classical"),
+    "simulated": lambda arguments: simulated_trees(),
+    "plugs": lambda arguments: plugged_scans(),
+    "speed": lambda arguments: whole_command(arguments.peer, arguments.scans),
+}
+
+
+def print_table(rows):
+    for number, row in enumerate(rows):
+        if number == 0:
+            print("|", " | ".join(row), "|\n" + "|---" * len(row) + "|")
+        print("|", " | ".join(map(_cell, row.values())), "|", flush=True)
+
+
+def _cell(value):
+    if isinstance(value, float):
+        return f"{value:.{0 if value > 200 else 1 if value >= 3 else 2}f}"
+    return "" if value is None else str(value)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--peer", help="a command to time as well; {ct}, {lungs} and {out} are filled in")
+    parser.add_argument("--scans", nargs="+", default=shared_data.SCANS, help="the scans to time")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()}")
+    if not shared_data.DATA.is_dir():
+        parser.error(f"the shared data is not at {shared_data.DATA}")
+    for part in arguments.parts or PARTS:
+        print(f"\n## {part}\n")
+        print_table(PARTS[part](arguments))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""Time and memory of the whole command, beside a peer's in the same run."""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from airwayvessel.contract.jobs import LUNGS_FILE
+from airwayvessel.imaging.read import read_ct
+from airwayvessel.imaging.write import write_volume
+from Testing import shared_data
+
+REPEATS = 3
+
+
+def whole_command(peer, names):
+    with TemporaryDirectory() as folder:
+        work = Path(folder)
+        # An empty cache makes the first run a true one.
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(work / "compiled")}
+
+        def ours(ct, *options):
+            words = [sys.executable, "-m", "airwayvessel", "airways", ct, "-o", work / "out", *options]
+            return _measured(words, environment)
+
+        for name in names:
+            ct = work / "ct.nrrd"
+            scan = read_ct(shared_data.scan_folder(name))
+            write_volume(scan.orientation.to_stored(scan.volume), ct, compress=False)
+            first_s = ours(ct)[0] if name == names[0] else None
+            if name == names[0]:
+                ours(ct, "--method", "classical")
+            seconds, megabytes = zip(*(ours(ct) for _ in range(REPEATS)), strict=True)
+            row = {
+                "scan": name,
+                "slices": scan.volume.shape[0],
+                "first_run_s": first_s,
+                "from_nrrd_s": median(seconds),
+                "peak_mb": round(max(megabytes)),
+                "from_dicom_s": ours(shared_data.scan_folder(name))[0],
+                "classical_s": ours(ct, "--method", "classical")[0],
+            }
+            if peer:
+                places = {"ct": ct, "lungs": work / "out" / LUNGS_FILE, "out": work}
+                peer_s, peer_mb = _measured([word.format(**places) for word in shlex.split(peer)], os.environ)
+                row |= {"peer_s": peer_s, "peer_mb": round(peer_mb), "times_faster": peer_s / median(seconds)}
+            yield row
+
+
+def _measured(words, environment):
+    """Seconds and peak megabytes. A small process starts the command: a child inherits its parent's peak."""
+    launcher = (
+        "import resource, subprocess, sys, time; start = time.perf_counter(); "
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", launcher, *words], env=environment)
+    seconds, peak = map(float, output.split())
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
