@@ -11,14 +11,15 @@ from Testing import shared_data
 FOLDS = Path(__file__).with_name("folds")
 
 
+def without(name, shipped):
+    """The file of the model that is like a shipped one, but has not seen this scan."""
+    return FOLDS / f"without_{name}" / shipped.name if name in shared_data.TRAINING_SCANS else shipped
+
+
 def analyse_unseen(name, ct, method="network"):
     """The analysis of a shared scan, or of an altered copy of it."""
-
-    def left_out(shipped):
-        return FOLDS / f"without_{name}" / shipped.name if name in shared_data.TRAINING_SCANS else shipped
-
     parameters = AirwayParameters(method=method)
     if method == "classical":
-        model = classifier.AirwayClassifier.load(left_out(classifier.SHIPPED_PATH))
+        model = classifier.AirwayClassifier.load(without(name, classifier.SHIPPED_PATH))
         return analyse_airways(ct, parameters, classifier=model)
-    return analyse_airways(ct, parameters, network=network.AirwayNetwork(left_out(network.SHIPPED_PATH)))
+    return analyse_airways(ct, parameters, network=network.AirwayNetwork(without(name, network.SHIPPED_PATH)))

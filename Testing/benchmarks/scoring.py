@@ -30,6 +30,7 @@ class Centreline:
     def of(cls, mask):
         mask = mask.crop(bounding_box(mask.voxels, 1))
         indices = np.argwhere(skeletonize(mask.voxels > 0))
+        assert len(indices), "Thinning erased the mask, as it does a straight bar of even width."
         points = mask.to_ras(indices)
         a, b = KDTree(indices).query_pairs(1.8, output_type="ndarray").T
         steps = sparse.coo_array((np.linalg.norm(points[a] - points[b], axis=1), (a, b)), (len(points),) * 2)

@@ -1,9 +1,7 @@
 """Train the airway classifier that ships: python -m Testing.training.train_classifier"""
 
 import argparse
-import tempfile
 import zlib
-from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +11,7 @@ from airwayvessel.imaging.read import read_ct
 from airwayvessel.imaging.volume import bounding_box
 from airwayvessel.phantoms.chest import Scanner, scan
 from Testing import shared_data
+from Testing.benchmarks.models import without
 from Testing.training.classifier_samples import labelled_points
 
 SEED = 0
@@ -35,40 +34,23 @@ def samples_of(name):
     return {"features": np.vstack(features), "is_airway": np.concatenate(labels)}
 
 
-def train(names, folder):
-    paths = {name: folder / f"{name}.npz" for name in names}
-    for name, path in paths.items():
-        if not path.exists():
-            np.savez(path, **samples_of(name))
+def train(samples):
     features, is_airway = (
-        np.concatenate([np.load(path)[key] for path in paths.values()]) for key in ("features", "is_airway")
+        np.concatenate([each[key] for each in samples.values()]) for key in ("features", "is_airway")
     )
     order = np.random.default_rng(SEED).permutation(len(features))
-    provenance = (
-        f"Trained on {', '.join(names)}: scans from LIDC-IDRI (Armato and others) and NSCLC-Radiogenomics "
-        "(Bakr and others), in The Cancer Imaging Archive under CC BY 3.0. Their references are "
-        "model-labelled, by the ATM'22 baseline U-Net (Zhang and others)."
-    )
-    return AirwayClassifier.trained(features[order], is_airway[order], provenance)
+    return AirwayClassifier.trained(features[order], is_airway[order], shared_data.provenance(samples))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--leave-out", choices=shared_data.TRAINING_SCANS, help="a scan to keep for scoring")
-    parser.add_argument("--out", type=Path, help="the file to write (default: the shipped model)")
-    parser.add_argument(
-        "--samples", type=Path, help="keep the samples in this folder; empty it when the code changes"
-    )
+    parser.add_argument("--folds", action="store_true", help="also write one without each scan, for scoring")
     arguments = parser.parse_args()
-    if arguments.leave_out and not arguments.out:
-        parser.error("--leave-out needs --out, so that it does not replace the shipped model")
-    out = arguments.out or SHIPPED_PATH
-    names = [name for name in shared_data.TRAINING_SCANS if name != arguments.leave_out]
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = arguments.samples or Path(temporary)
-        for needed in (folder, out.parent):
-            needed.mkdir(parents=True, exist_ok=True)
-        train(names, folder).save(out)
+    samples = {name: samples_of(name) for name in shared_data.TRAINING_SCANS}
+    for left_out in (None, *(samples if arguments.folds else ())):
+        path = without(left_out, SHIPPED_PATH)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        train({name: samples[name] for name in samples if name != left_out}).save(path)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import torch
 
 from airwayvessel.airways.learned.network import SHIPPED_PATH, AirwayNetwork
 from Testing import shared_data
-from Testing.benchmarks.models import FOLDS
+from Testing.benchmarks.models import without
 from Testing.training.network.export import export
 from Testing.training.network.fit import fit
 from Testing.training.network.model import UNet
@@ -73,7 +73,7 @@ def main():
     weights, teacher = first_stage(arguments.work, chests)
     scans = {name: RealChest(name, teacher) for name in shared_data.TRAINING_SCANS}
     for left_out in arguments.leave_out or [None]:
-        path = FOLDS / f"without_{left_out}" / SHIPPED_PATH.name if left_out else SHIPPED_PATH
+        path = without(left_out, SHIPPED_PATH)
         second_stage(weights, chests, {name: scans[name] for name in scans if name != left_out}, path)
 
 

@@ -46,6 +46,11 @@ def test_a_flat_trachea_has_no_spurs_along_it():
     assert len(trace_centrelines(tubes(flat))) == 1
 
 
+def test_a_level_tube_is_one_branch_wherever_its_root_falls():
+    (branch,) = trace_centrelines(tubes([((30, 20, 5), (30, 20, 55), 3)]), ras((33, 20, 30))[0])
+    assert branch.length_mm == pytest.approx(50, abs=3)
+
+
 def test_a_loop_gives_a_tree():
     branches = trace_centrelines(tubes([*FORK, ((10, 20, 12), (10, 20, 48), 2)]))
     assert [branch.parent for branch in branches].count(None) == 1
@@ -74,7 +79,7 @@ def test_a_grafted_piece_hangs_from_the_row_it_is_given():
 
 
 @pytest.mark.skipif(not shared_data.DATA.is_dir(), reason="the shared data is absent")
-@pytest.mark.parametrize("name", ["atm224", "aeropath01"])
+@pytest.mark.parametrize("name", ["atm224", "atm384", "aeropath01"])
 def test_a_real_trachea_is_one_branch_with_two_children(name):
     branches = trace_centrelines(shared_data.tree(name))
     assert branches[0].length_mm > 70

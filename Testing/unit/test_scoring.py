@@ -43,4 +43,5 @@ def test_a_leak_adds_no_length():
 
 
 def test_a_piece_apart_from_the_tree_does_not_count():
-    assert score(((45, 15, 50), (45, 15, 87), 2))["length_ratio"] == 0
+    stump = ((45, 15, 30), (45, 15, 42), 2)
+    assert score(stump, ((45, 15, 52), (45, 15, 87), 2))["length_ratio"] == 0

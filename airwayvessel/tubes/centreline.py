@@ -21,19 +21,19 @@ def trace_centrelines(mask: Volume, root_ras: np.ndarray | None = None) -> list[
 
 
 def branches_of(skeleton: Skeleton, grid: Volume) -> list[Branch]:
-    children = defaultdict(list)
+    children: dict[int, list[int]] = defaultdict(list)
     for row in np.flatnonzero(skeleton.on_axis).tolist():
         children[int(skeleton.parent[row])].append(row)
     # Depth is measured to the centre of a voxel outside, half a voxel past the surface.
     radii = skeleton.depth_mm - grid.spacing_mm.min() / 2
 
     branches: list[Branch] = []
-    waiting: deque[tuple[int | None, list[int]]] = deque((None, [root]) for root in children[-1])
+    waiting: deque[tuple[int | None, list[int]]] = deque(
+        (None, _first_run(root, children, skeleton)) for root in children[-1]
+    )
     while waiting:
         parent, run = waiting.popleft()
-        while len(children[run[-1]]) == 1:
-            run.append(children[run[-1]][0])
-        onward = children[run[-1]]
+        onward = children[_to_fork(run, children)[-1]]
         # Forks nearer than the tube is wide are one fork, and must not count as two generations.
         if onward and parent is not None and skeleton.step_mm[run[1:]].sum() < skeleton.depth_mm[run[0]]:
             waiting.extendleft((parent, [*run, row]) for row in onward)
@@ -43,6 +43,25 @@ def branches_of(skeleton: Skeleton, grid: Volume) -> list[Branch]:
             waiting.extend((len(branches), [run[-1], row]) for row in onward)
             branches.append(Branch(parent, generation, points, widths))
     return branches
+
+
+def _to_fork(run: list[int], children: dict[int, list[int]]) -> list[int]:
+    """Lengthens `run` to the next fork or tip."""
+    while len(children[run[-1]]) == 1:
+        run.append(children[run[-1]][0])
+    return run
+
+
+def _first_run(root: int, children: dict[int, list[int]], skeleton: Skeleton) -> list[int]:
+    """A tube that ends blindly on the root's other side starts at that end, and has no fork at the root."""
+    run = _to_fork([root], children)
+    arms = [_to_fork([row], children) for row in children[run[-1]]]
+    blind = [arm for arm in arms if not children[arm[-1]]]
+    if not blind or skeleton.step_mm[run].sum() > skeleton.depth_mm[root]:
+        return run
+    highest = max(blind, key=lambda arm: skeleton.indices[arm[-1], 0])
+    children[run[-1]].remove(highest[0])
+    return [*reversed(highest), run[-1]]
 
 
 def _smooth(points: np.ndarray, radii: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,10 @@ from airwayvessel.tubes.paths import cheapest_paths, number_voxels
 # A bump that stays this near a chosen path belongs to that tube's surface: a spur, not a branch.
 SPUR_RADII = 1.6
 SPUR_MM = 1.5
-# In a wide tube that is far from round, a path must also stand out by this much beyond those bounds.
+# A flattened tube is wider than it is deep. Those bounds grow while it fills this much of a disc as deep.
+FLAT_FILL = 0.78
+WIDEST_FLAT_RADII = 5.0
+# In a wide tube, a path must also stand out by this much beyond those bounds.
 LEAST_EXPOSED_RADII = 0.7
 # A path this near a chosen one joins it, where it might run beside it for centimetres.
 CORE_RADII = 0.45
@@ -150,7 +153,11 @@ def _choose_paths(
             on_axis[row] = not past_end
             core = 0.0 if past_end else CORE_RADII * depth[row]
             reach = SPUR_RADII * depth[row] + SPUR_MM
-            _cover(row, indices[row], reach, core, spacing, rows, covered, joins, join_mm)
+            while reach < WIDEST_FLAT_RADII * depth[row] + SPUR_MM:
+                filled = _cover(row, indices[row], reach, core, spacing, rows, covered, joins, join_mm)
+                if filled * spacing.prod() < FLAT_FILL * 2 * np.pi * depth[row] * reach**2:
+                    break
+                reach *= 1.25
             row = parent[row]
     return on_axis
 
@@ -166,8 +173,9 @@ def _cover(
     covered: np.ndarray,
     joins: np.ndarray,
     join_mm: np.ndarray,
-) -> None:
-    """Mark the voxels within `radius` of one on the axis, and let later ones within `core` join it."""
+) -> int:
+    """Mark and count the voxels within `radius` of one on the axis. Later ones within `core` may join it."""
+    count = 0
     reach_k, reach_j = int(radius / spacing[0]), int(radius / spacing[1])
     for k in range(max(centre[0] - reach_k, 0), min(centre[0] + reach_k + 1, rows.shape[0])):
         for j in range(max(centre[1] - reach_j, 0), min(centre[1] + reach_j + 1, rows.shape[1])):
@@ -177,6 +185,8 @@ def _cover(
                 row = rows[k, j, i] - 1
                 if row >= 0:
                     covered[row] = True
+                    count += 1
                     squared = across + ((i - centre[2]) * spacing[2]) ** 2
                     if row > axis_row and squared < min(core, join_mm[row]) ** 2:
                         joins[row], join_mm[row] = axis_row, np.sqrt(squared)
+    return count
