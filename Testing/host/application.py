@@ -34,7 +34,7 @@ class Application:
         self._qt.processEvents()
 
     def testingEnabled(self):
-        """So slicer.util answers its own questions with OK, as under `Slicer --testing`."""
+        """So slicer.util opens no dialog, as under `Slicer --testing`."""
         return True
 
     def pauseRender(self):

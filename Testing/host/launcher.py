@@ -3,7 +3,6 @@
 import importlib.util
 import shlex
 import sys
-import sysconfig
 from pathlib import Path
 
 
@@ -17,7 +16,7 @@ def write(home):
     programs.mkdir(exist_ok=True)
     if not site.exists():
         site.mkdir()
-        (site / "pip").symlink_to(Path(importlib.util.find_spec("pip").origin).parent)
+        (site / "pip").symlink_to(_home_of("pip"))
     python = f'PYTHONPATH={shlex.quote(str(site))} {shlex.quote(sys.executable)} -S "$@"'
     script = programs / "PythonSlicer"
     script.write_text(f"#!/bin/sh\n{python}\nexit $?\n")
@@ -29,4 +28,8 @@ def lend_packages(folder):
     """Let this environment's packages be the private folder, in place of a download."""
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
-        folder.symlink_to(sysconfig.get_path("platlib"))
+        folder.symlink_to(_home_of("numpy").parent)
+
+
+def _home_of(package):
+    return Path(importlib.util.find_spec(package).origin).parent

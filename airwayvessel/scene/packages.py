@@ -35,8 +35,10 @@ def installed() -> bool:
 
 
 def ask_to_install() -> bool:
+    """Under `Slicer --testing` nobody can answer, and Slicer's own stand-in answer counts as Cancel."""
     return bool(
-        slicer.util.confirmOkCancelDisplay(
+        slicer.app.testingEnabled()
+        or slicer.util.confirmOkCancelDisplay(
             f"AirwayVessel needs these Python packages: {', '.join(requirements())}.\n\n"
             f"Download them with pip into {folder()}? They take about 1 GB. "
             "Slicer's own packages stay as they are."

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import qt
@@ -41,6 +42,7 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
         self.runner = Runner(self._on_step, self._on_end)
         self._showing = False
         self._scene_replaced = True
+        self._scan_watch = slicer.util.VTKObservationMixin()
         self._refresh_timer = qt.QTimer()
         self._refresh_timer.setSingleShot(True)
         self._refresh_timer.timeout.connect(self.refresh)
@@ -72,7 +74,7 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
         selector = widgets.node_selector("vtkMRMLSegmentationNode", tip, none)
         # Not currentNodeChanged: when a node is deleted, that moves on to the next, perhaps another patient's.
         selector.connect(
-            "nodeActivated(vtkMRMLNode*)", lambda node: self.change(lambda case: case.set_node(role, node))
+            "nodeActivated(vtkMRMLNode*)", lambda node: self.change(partial(_choose, role, node))
         )
         form.addRow(title, selector)
         return selector
@@ -89,6 +91,7 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
         self.is_open = False
         self.removeObservers()
         self.runner.stop()
+        self._scan_watch.removeObservers()
         self._refresh_timer.stop()
         WORKER.stop()
 
@@ -148,9 +151,16 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
             self.apply_button.text = "Stop" if self.runner.busy else "Apply"
             self.progress_bar.visible = self.runner.busy
             self.scan_selector.enabled = not self.runner.busy
+            self._watch_scan()
             self.show(self._usable_case())
         finally:
             self._showing = False
+
+    def _watch_scan(self) -> None:
+        """A node can be filled with another patient's voxels, and is then another case."""
+        self._scan_watch.removeObservers()  # only removing all of them lets go of a deleted node
+        if scan := self.scan_selector.currentNode():
+            self._scan_watch.addObserver(scan, scan.ImageDataModifiedEvent, self.refresh_soon)
 
     def _usable_case(self) -> Case | None:
         try:
@@ -199,3 +209,9 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
     def _warm_up(self) -> None:
         with suppress(InputError, OSError):  # Apply meets the same fault, and reports it
             WORKER.warm_up()
+
+
+def _choose(role: str, segmentation: Any, case: Case) -> None:
+    case.set_node(role, segmentation)
+    if segmentation is not None:
+        segmentation.SetDisplayVisibility(True)

@@ -14,7 +14,7 @@ from airwayvessel.contract.labels import Label
 LABELMAP = "Binary labelmap"
 SURFACE = "Closed surface"
 _LABEL_TAG = "AirwayVessel.Label"
-_SMOOTHING = "0.2"  # Slicer's default of 0.5 shrinks a branch one voxel wide to nothing
+_SMOOTHING = "0.1"  # Slicer's default of 0.5 shrinks a branch one voxel wide to nothing
 
 
 def read_segmentation(path: Path) -> Any:

@@ -18,8 +18,14 @@ def middle_of_a_branch(case, generation):
 
 
 def holds(case, chest, point_ras):
-    i, j, k = np.rint(np.linalg.solve(chest.ijk_to_ras, [*point_ras, 1])[:3]).astype(int)
-    return user.lumen(case)[k, j, i]
+    """Whether the lumen or a bridged stretch comes within a voxel of the point."""
+    ijk = np.rint(np.linalg.solve(chest.ijk_to_ras, [*point_ras, 1])[:3]).astype(int)
+    around = tuple(slice(index - 1, index + 2) for index in ijk[::-1])
+    airways = case.node(AIRWAYS)
+    return any(
+        slicer.util.arrayFromSegmentBinaryLabelmap(airways, each, case.scan)[around].any()
+        for each in airways.GetSegmentation().GetSegmentIDs()
+    )
 
 
 def answer_dialog(button, path):
@@ -49,7 +55,8 @@ def test_an_airway_point_adds_a_missed_branch(panel, scan, chest):
     missed = np.argwhere(chest.lumen & ~user.lumen(case))
     found = np.argwhere(user.lumen(case))[::5]
     gaps = np.array([np.linalg.norm(found - each, axis=1).min() for each in missed[:2000]])
-    point = chest.ras(missed[np.abs(gaps - 4).argmin()])
+    candidates = (chest.ras(missed[n]) for n in np.argsort(np.abs(gaps - 5)))
+    point = next(each for each in candidates if not holds(case, chest, each))
     user.place(panel.airway_row, point)
     assert user.apply(panel) == "Done."
     assert holds(case, chest, point)

@@ -79,13 +79,10 @@ def test_a_chosen_lung_mask_is_used_and_an_empty_one_is_named(panel, case):
 def test_a_reopened_scene_is_ready_for_more_corrections(panel, chest, tmp_path):
     chest.load("Other", chest.voxels + 1)
     scan = chest.load("A")
-    user.put_under_transform(scan)
+    move = user.put_under_transform(scan)
     user.choose(panel.scan_selector, scan)
     panel.parameter_form.fields["sensitivity"].value = 0.6
-    user.place(
-        panel.airway_row,
-        scan.GetParentTransformNode().GetTransformToWorld().TransformPoint(chest.in_trachea()),
-    )
+    user.place(panel.airway_row, move.TransformPoint(chest.in_trachea()))
     assert user.apply(panel) == "Done."
     shown, nodes = panel.summary.text, user.names("vtkMRMLDisplayableNode")
 

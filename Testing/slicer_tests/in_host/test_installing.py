@@ -31,6 +31,7 @@ def files_in(folder):
 
 def test_nothing_is_installed_without_consent(panel, data, monkeypatch):
     questions = []
+    monkeypatch.setattr(application.Application, "testingEnabled", lambda app: False)
     monkeypatch.setattr(slicer.util, "confirmOkCancelDisplay", questions.append)
     assert "Nothing was installed" in user.apply(panel)
     assert "numba" in questions[0] and str(packages.folder()) in questions[0]

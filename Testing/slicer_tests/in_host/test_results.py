@@ -149,5 +149,4 @@ def test_the_surface_keeps_a_branch_one_voxel_wide(panel):
     by_default = volume()
     node.RemoveClosedSurfaceRepresentation()
     add_surface(node)
-    print(by_default, volume())
     assert by_default < 1 and volume() > 10  # 25 with no smoothing at all
