@@ -14,6 +14,8 @@ from airwayvessel.tubes.skeleton import skeletonise
 
 DENSE_HU = -500
 """Halfway between air and mucus."""
+_RESOLVED_RADIUS_MM = 0.9
+"""A narrower airway can look solid through blur alone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +24,7 @@ class AirwayTree:
     """LUMEN and BRIDGED, on the CT's grid."""
     branches: list[Branch]
     occluded_mm: list[float]
-    """For each branch, the length that is bridged and as dense as mucus or tissue."""
+    """For each branch, the length that is bridged, as dense as mucus, and leads to a clear lumen."""
     volume_ml: float
 
     @property
@@ -46,13 +48,21 @@ class AirwayTree:
     @classmethod
     def _traced(cls, ct: Volume, labels: Volume, skeleton: Skeleton) -> "AirwayTree":
         branches = branches_of(skeleton, labels)
-        occluded_mm = [_occluded_mm(ct, labels, branch) for branch in branches]
-        return cls(labels, branches, occluded_mm, len(skeleton.parent) * labels.voxel_ml)
+        return cls(
+            labels, branches, _occluded_mm(ct, labels, branches), len(skeleton.parent) * labels.voxel_ml
+        )
 
 
-def _occluded_mm(ct: Volume, labels: Volume, branch: Branch) -> float:
-    middles = (branch.points_ras[1:] + branch.points_ras[:-1]) / 2
-    bridged = labels.at(middles) == BRIDGED.value
-    if not bridged.any():
-        return 0.0
-    return float(np.diff(branch.distances_mm)[bridged & (interpolate(ct, middles) > DENSE_HU)].sum())
+def _occluded_mm(ct: Volume, labels: Volume, branches: list[Branch]) -> list[float]:
+    lengths, widest_beyond = [], np.zeros(len(branches))
+    for n, branch in reversed(list(enumerate(branches))):
+        middles = (branch.points_ras[1:] + branch.points_ras[:-1]) / 2
+        blocked = labels.at(middles) == BRIDGED.value
+        radii = np.append(branch.radii_mm[1:] * ~blocked, widest_beyond[n])
+        onward = np.maximum.accumulate(radii[::-1])[::-1]
+        if branch.parent is not None:
+            widest_beyond[branch.parent] = max(widest_beyond[branch.parent], onward[0])
+        if blocked.any():
+            blocked &= (onward[1:] >= _RESOLVED_RADIUS_MM) & (interpolate(ct, middles) > DENSE_HU)
+        lengths.append(float(np.diff(branch.distances_mm)[blocked].sum()))
+    return lengths[::-1]

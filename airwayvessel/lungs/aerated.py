@@ -44,7 +44,7 @@ def aerated_lung(chest: Chest, airway: np.ndarray) -> tuple[np.ndarray, np.ndarr
     front, back = np.percentile(depths[space == main][::16], [0, 100])
     beside = inside & (height > base) & (height < apex) & (depth > front) & (depth < back)
     large = volume_ml > 0.1 * volume_ml[main]
-    as_empty = is_gas[main] or not airway.any() and total(hu[hollow])[main] / size[main] < -880
+    as_empty = is_gas[main] or (not airway.any() and total(hu[hollow])[main] / size[main] < -880)
     is_lung = beside & (volume_ml > _SMALLEST_ML) & (~is_gas | large & (at_airway | as_empty))
     is_lung[main] = True
 

@@ -24,7 +24,7 @@ _MEASURES = {
     "branch_count": "Branches: {}",
     "max_generation": "Deepest generation: {}",
     "tree_length_mm": "Tree length: {:.0f} mm",
-    "occluded_length_mm": "Of that, bridged: {:.0f} mm",
+    "occluded_length_mm": "Of that, blocked: {:.0f} mm",
     "airway_volume_ml": "Airway volume: {:.1f} ml",
     "right_lung_volume_ml": "Right lung: {:.0f} ml",
     "left_lung_volume_ml": "Left lung: {:.0f} ml",

@@ -8,7 +8,8 @@ from airwayvessel.imaging.resample import interpolate
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.forest import Skeleton
 
-_HEADING_MM = 4.5
+_HEADING_MM = 6.5
+_END_MM = 4.5
 _LEAST_PIECE_MM = 3.0
 # Only mucus or tissue explains a long gap. One through aerated lung is an airway with too faint a wall.
 _FAINT_GAP_MM = 8.0
@@ -17,6 +18,10 @@ _LEAST_COSINE = 0.7
 _SIDEWAYS_SLACK_MM = 1.0
 # No thin twig leaves a wider tube than this, and the oesophagus lies beside those.
 _WIDEST_SIDE_MM = 4.0
+_WIDEST_FORK_MM = 5.0
+_LEAST_BLUNT_MM = 1.0
+_WIDEST_CHILD = 1.2
+_AIMED_COSINE = 0.95
 
 
 class Pieces:
@@ -31,18 +36,30 @@ class Pieces:
         self._nearby = KDTree(self._points)
         self._is_end = skeleton.is_tip[rows] | ((skeleton.parent[rows] < 0) & (self._piece > 0))
         self._radii = skeleton.depth_mm[rows]
+        self._widest = np.zeros(len(lengths))
+        np.maximum.at(self._widest, self._piece, self._radii)
         self._headings = _unit(self._points - grid.to_ras(skeleton.indices[skeleton.ancestors(rows, 5)]))
         ends = np.flatnonzero(self._is_end)
         for end, near in zip(
             ends, self._nearby.query_ball_point(self._points[ends], _HEADING_MM), strict=True
         ):
-            own = [each for each in near if self._piece[each] == self._piece[end]]
-            self._headings[end] = _unit(self._points[end] - self._points[own].mean(axis=0))
-            self._radii[end] = self._radii[own].mean()
+            self._settle_end(end, np.compress(self._piece[near] == self._piece[end], near))
+
+    def _settle_end(self, end: int, behind: np.ndarray) -> None:
+        """The axis hooks into a corner of a blunt end, so the tube just behind gives its width and course."""
+        points, radii = self._points[behind], self._radii[behind]
+        distances = np.linalg.norm(points - self._points[end], axis=1)
+        self._radii[end] = radii[distances < _END_MM].mean()
+        last = distances <= min(2 * self._radii[end], distances.max() / 2)
+        if not last.all():
+            self._headings[end] = _unit(
+                np.average(points[last], 0, radii[last] ** 2)
+                - np.average(points[~last], 0, radii[~last] ** 2)
+            )
 
     def behind_plugs(self, max_gap_mm: float) -> np.ndarray:
         """Points worth a look: ahead of each airway that ends against something dense."""
-        ends = np.flatnonzero(self._is_end & (self._radii > 1.0))
+        ends = np.flatnonzero(self._is_end & (self._radii > _LEAST_BLUNT_MM))
         ahead = (
             self._points[ends, None] + self._headings[ends, None] * np.arange(1.0, max_gap_mm + 6)[:, None]
         )
@@ -81,12 +98,22 @@ class Pieces:
         arriving = (-(span * self._headings[far]).sum(axis=1) + _SIDEWAYS_SLACK_MM) / length
         onward = self._is_end[near] & (leaving > _LEAST_COSINE)
         sideways = (gap < _SIDE_GAP_MM) & (leaving > 0) & (self._radii[near] < _WIDEST_SIDE_MM)
-        fits = (onward | sideways) & (arriving > _LEAST_COSINE) & (gap < max_gap_mm)
-        long = np.flatnonzero(fits & (gap > _FAINT_GAP_MM))
+        # A plug that starts at a fork leaves no stump, so only the blunt end behind it shows the way.
+        from_fork = (
+            (self._radii[far] > _LEAST_BLUNT_MM)
+            & (self._radii[far] < self._radii[near] * _WIDEST_CHILD)
+            & (self._radii[near] < _WIDEST_FORK_MM)
+            & (arriving > _AIMED_COSINE)
+            & (leaving > 0)
+        )
+        fits = (onward | sideways | from_fork) & (arriving > _LEAST_COSINE) & (gap < max_gap_mm)
+        long = np.flatnonzero(fits & ((gap > _FAINT_GAP_MM) | ~(onward | sideways)))
         middles = self._points[near[long], None] + span[long, None] * np.linspace(0.25, 0.75, 7)[:, None]
         fits[long] = (interpolate(self._ct, middles) > DENSE_HU).all(axis=1)
         bend = 2 - np.minimum(leaving, 1) - np.minimum(arriving, 1)
-        return np.where(fits, length * (1 + 2 * bend), np.inf)
+        # A bronchus is not fed by a twig that happens to end near it.
+        widening = np.maximum(self._widest[self._piece[far]] / self._radii[near], 1)
+        return np.where(fits, length * (1 + 2 * bend) * widening**3, np.inf)
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from airwayvessel.tubes.drawing import voxels_along, voxels_in_cells, widened
 from airwayvessel.tubes.forest import Skeleton
 
 _LEAST_PLUG_MM = 3.0
+_END_VOXELS = 3
 
 
 def draw_labels(ct: Volume, odds: Volume, skeleton: Skeleton, unseen: np.ndarray) -> Volume:
@@ -23,7 +24,9 @@ def draw_labels(ct: Volume, odds: Volume, skeleton: Skeleton, unseen: np.ndarray
         return voxels_along(ct, *map(odds.to_ras, ends))
 
     for row in np.flatnonzero(steps & unseen & (skeleton.step_mm > _LEAST_PLUG_MM)):
-        radius_mm = min(skeleton.depth_mm[[row, skeleton.parent[row]]]) - odds.spacing_mm[0] / 2
+        radius_mm = (
+            min(_width_near(end, skeleton) for end in (row, skeleton.parent[row])) - odds.spacing_mm[0] / 2
+        )
         plug = widened(ct, line(np.array([row])), radius_mm)
         labels[tuple(plug[ct.voxels[tuple(plug.T)] > DENSE_HU].T)] = BRIDGED.value
     labels[tuple(line(steps & unseen).T)] = BRIDGED.value
@@ -31,3 +34,10 @@ def draw_labels(ct: Volume, odds: Volume, skeleton: Skeleton, unseen: np.ndarray
     near = voxels_in_cells(ct, skeleton.indices, odds)
     labels[tuple(near[interpolate(odds, ct.to_ras(near)) > encode(0)].T)] = LUMEN.value
     return ct.with_voxels(labels)
+
+
+def _width_near(row: int, skeleton: Skeleton) -> float:
+    """The greatest depth beside a row of the axis: at a blunt end, the row itself lies on the surface."""
+    axis = np.flatnonzero(skeleton.on_axis)
+    beside = np.abs(skeleton.indices[axis] - skeleton.indices[row]).max(axis=1) <= _END_VOXELS
+    return float(skeleton.depth_mm[axis[beside]].max())
