@@ -10,7 +10,7 @@ MIDDLE_OF_TIPS = (-42, 8, 0)
 
 
 def tubes_of(mask):
-    """The mask's centrelines as tubes in the phantom's coordinates, and where its first voxel lies in them."""
+    """The mask's centrelines as tubes in the phantom's coordinates, and its first voxel's place there."""
     points, parents, radii, last_node = [], [], [], []
     for branch in trace_centrelines(mask):
         along = np.linspace(0, branch.length_mm, max(round(branch.length_mm / NODE_STEP_MM), 1) + 1)

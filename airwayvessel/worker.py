@@ -91,8 +91,8 @@ def _answer(request: Request, progress: Progress, packages: str | None) -> Messa
 def _airways(arguments: Values, progress: Progress) -> Values:
     from airwayvessel.jobs.airways import run_airways
 
-    job = AirwayJob(**arguments | {"parameters": AirwayParameters(**arguments["parameters"])})
-    return run_airways(job, progress)
+    parameters = AirwayParameters(**arguments.pop("parameters"))
+    return run_airways(AirwayJob(**arguments, parameters=parameters), progress)
 
 
 def _phantom(arguments: Values, progress: Progress) -> Values:

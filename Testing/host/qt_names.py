@@ -18,7 +18,9 @@ _QT = {
     QtWidgets.QWidget: "enabled layout styleSheet toolTip visible",
     QtWidgets.QAbstractButton: "checkable checked click clicked(bool) isChecked text",
     QtWidgets.QCheckBox: "checkState",
-    QtWidgets.QComboBox: "addItem addItems count currentData currentIndex currentIndexChanged(int) currentText",
+    QtWidgets.QComboBox: (
+        "addItem addItems count currentData currentIndex currentIndexChanged(int) currentText"
+    ),
     QtWidgets.QDoubleSpinBox: "maximum minimum singleStep suffix value valueChanged(double)",
     QtWidgets.QLabel: "setText setTextFormat text textFormat wordWrap",
     QtWidgets.QMessageBox: "Cancel Ok Question",

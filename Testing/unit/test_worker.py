@@ -29,7 +29,8 @@ def replies(process):
     """Strictly: every line must be a message."""
     for line in process.stdout:
         if line.strip():
-            assert (message := messages.decode(line)), line
+            message = messages.decode(line)
+            assert message, line
             yield message
 
 

@@ -75,7 +75,7 @@ class Volume:
 
 def bounding_box(mask: np.ndarray, margin: ArrayLike = 0) -> Box:
     """The box around the non-zero voxels of a mask that has some, widened by `margin` voxels."""
-    face = mask.any(axis=0)
+    face = np.asarray(mask.any(axis=0))
     occupied = [mask.any(axis=(1, 2)), face.any(axis=1), face.any(axis=0)]
     spans = [np.flatnonzero(along) for along in occupied]
     margins = np.broadcast_to(np.ceil(margin).astype(int), 3)

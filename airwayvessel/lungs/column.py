@@ -43,7 +43,7 @@ def _follow(
     last, merged = lead[-1][:, 1:], 0
     for z in range(lead[-1][0, 0], len(clear)):
         corner = np.maximum(last.mean(axis=0).astype(int) - half, 0)
-        window = (z, *map(slice, corner, corner + 2 * half))
+        window = (z, slice(corner[0], corner[0] + 2 * half[0]), slice(corner[1], corner[1] + 2 * half[1]))
         under = np.zeros(clear[window].shape, bool)
         under[tuple(np.clip(last - corner, 0, np.subtract(under.shape, 1)).T)] = True
         # The glottis and a stenosis are too narrow for clear air, and streaks break it up.

@@ -1,6 +1,5 @@
 """Refusing volumes that are not a CT in Hounsfield units."""
 
-
 from airwayvessel.contract.errors import InputError
 from airwayvessel.imaging.volume import Volume
 

@@ -30,7 +30,7 @@ def trunk_from_seed(chest: Chest, seed_ras: np.ndarray) -> Trunk:
         raise InputError(f"The seed is in the lung or another space of air, not in a wide airway. {_REMEDY}")
     if found and found.carina is not None:
         raise InputError(
-            f"The seed is in air apart from the trachea, such as the oesophagus or a small bronchus. {_REMEDY}"
+            f"The seed is in air apart from the trachea, like the oesophagus or a small bronchus. {_REMEDY}"
         )
     return grown
 

@@ -129,7 +129,7 @@ def _trim_bronchi(carina: Front, diameter_mm: float) -> None:
 def _with_rim(core: np.ndarray, air: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
     """The core, and the air beside it that the clearance kept the wave out of."""
     corner = np.maximum(core.min(axis=0) - 1, 0)
-    air = air[tuple(map(slice, corner, core.max(axis=0) + [1, 2, 2]))]
+    air = air[tuple(map(slice, corner, np.add(core.max(axis=0), [1, 2, 2])))]
     mask = np.zeros(air.shape, bool)
     mask[tuple((core - corner).T)] = True
     return np.argwhere(mask | (dilate(mask, 1.3 * spacing_mm[1], spacing_mm) & air)) + corner

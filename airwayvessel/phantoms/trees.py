@@ -37,7 +37,7 @@ class TubeTree:
 
 
 def fill_space(tree: TubeTree, targets: np.ndarray, rng: np.random.Generator) -> TubeTree:
-    """Grow each tip toward the targets nearest to it, halving them at every fork (Tawhai and others, 2000)."""
+    """Grow each tip toward the targets nearest to it, halving them at each fork (Tawhai and others, 2000)."""
     tips = tree.tips
     directions = tree.directions
     ahead = tree.points[tips] + 8 * directions[tips]

@@ -1,4 +1,4 @@
-"""What the Slicer panels share. It runs inside Slicer, so it imports only `contract` and what Slicer ships."""
+"""What the Slicer panels share. It runs in Slicer, so it imports only `contract` and what Slicer ships."""
 
 from pathlib import Path
 

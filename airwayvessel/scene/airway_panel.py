@@ -109,7 +109,7 @@ class AirwayPanel(Panel):
         if case is not None:
             self.generation_box.value = self.logic.curve_generation(case)
         self._show_summary(case)
-        self._show_classifier(case and StoredClassifier(case), idle)
+        self._show_classifier(StoredClassifier(case) if case else None, idle)
 
     def _show_summary(self, case: Case | None) -> None:
         summary = self.logic.summary(case) if case and case.node(AIRWAYS) else {}

@@ -72,7 +72,7 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
     def add_case_selector(self, form: Any, title: str, role: str, tip: str, none: str) -> Any:
         """A choice of segmentation that is stored with the scan."""
         selector = widgets.node_selector("vtkMRMLSegmentationNode", tip, none)
-        # Not currentNodeChanged: when a node is deleted, that moves on to the next, perhaps another patient's.
+        # Not currentNodeChanged: when a node is deleted, that moves to the next, perhaps another patient's.
         selector.connect(
             "nodeActivated(vtkMRMLNode*)", lambda node: self.change(partial(_choose, role, node))
         )

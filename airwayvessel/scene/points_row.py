@@ -36,7 +36,7 @@ class PointsRow(slicer.util.VTKObservationMixin):
         )
 
     def show(self, case: Case | None) -> None:
-        node = case and case.node(self._kind.role)
+        node = case.node(self._kind.role) if case else None
         if node is not self._node:
             self.stop_placing()  # or clicks on the next scan would go into the last one's list
             self.removeObservers()

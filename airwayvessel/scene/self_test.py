@@ -1,4 +1,4 @@
-"""What the modules' self-tests share. They drive the real panel, in desktop Slicer as in the headless host."""
+"""What the modules' self-tests share. They drive the real panel, in desktop Slicer as in the host."""
 
 import time
 from collections.abc import Callable

@@ -39,7 +39,7 @@ def _spread(voxels: np.ndarray, spacing_mm: ArrayLike, radius_mm: float, pick: n
     reach = np.rint(radius_mm / np.broadcast_to(spacing_mm, 3))
     for step in range(int(reach.max())):
         source, voxels = voxels, voxels.copy()
-        for axis in np.flatnonzero(reach > step):
+        for axis in np.flatnonzero(reach > step).tolist():
             if step % 3 == 1:
                 source = voxels.copy()
             (lower, upper), (from_lower, from_upper) = neighbours(voxels, axis), neighbours(source, axis)

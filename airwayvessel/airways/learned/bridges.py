@@ -39,7 +39,7 @@ class Pieces:
         self._widest = np.zeros(len(lengths))
         np.maximum.at(self._widest, self._piece, self._radii)
         self._headings = _unit(self._points - grid.to_ras(skeleton.indices[skeleton.ancestors(rows, 5)]))
-        ends = np.flatnonzero(self._is_end)
+        ends = np.flatnonzero(self._is_end).tolist()
         for end, near in zip(
             ends, self._nearby.query_ball_point(self._points[ends], _HEADING_MM), strict=True
         ):

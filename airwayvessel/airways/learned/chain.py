@@ -39,6 +39,7 @@ def follow_airways(
     progress: Progress = silent,
 ) -> Volume:
     """LUMEN and BRIDGED on the CT's grid: the tree, and any piece apart from it that holds a wanted point."""
+    progress("Following the airways", 0.0)
     search = LumenSearch(ct, body, network)
     odds = search.odds
     search.rule_out(_pharynx(odds, root_ras))

@@ -23,7 +23,7 @@ def draw_labels(ct: Volume, odds: Volume, skeleton: Skeleton, unseen: np.ndarray
         ends = skeleton.indices[rows], skeleton.indices[skeleton.parent[rows]]
         return voxels_along(ct, *map(odds.to_ras, ends))
 
-    for row in np.flatnonzero(steps & unseen & (skeleton.step_mm > _LEAST_PLUG_MM)):
+    for row in np.flatnonzero(steps & unseen & (skeleton.step_mm > _LEAST_PLUG_MM)).tolist():
         radius_mm = (
             min(_width_near(end, skeleton) for end in (row, skeleton.parent[row])) - odds.spacing_mm[0] / 2
         )

@@ -59,7 +59,7 @@ class LumenSearch:
         self._weights[box] = _SETTLED
 
     def follow(self, starts_ras: np.ndarray, report: Callable[[int], None] = lambda tiles: None) -> None:
-        """Look at the points, then wherever lumen runs out of the tiles seen. The first call is the trunk's."""
+        """Look at the points, then wherever lumen runs out of the tiles seen. The trunk comes first."""
         starts_ras = starts_ras[self.odds.contains(starts_ras)]
         open_ends = np.rint(self.odds.to_index(starts_ras)).astype(int)
         headings = np.zeros(open_ends.shape)
