@@ -38,7 +38,7 @@ def first_stage(work, chests):
         torch.manual_seed(SEED)
         network = UNet()
         fit(network, drawing_from(chests), SIMULATED_STEPS, 4e-3, np.random.default_rng(SEED), weights)
-        export(network, model, f"Trained on {SIMULATION}.")
+        export(network, model, f"Trained on {SIMULATION}.", drawing_from(chests))
     return weights, AirwayNetwork(model)
 
 
@@ -51,9 +51,9 @@ def second_stage(weights, chests, scans, path):
     def draw(rng):
         return (real if rng.random() < REAL_SHARE else simulated)(rng)
 
-    fit(network, draw, MIXED_STEPS, 2e-3, rng, weights.with_name("mixed.pt"))
+    fit(network, draw, MIXED_STEPS, 2e-3, rng, weights.with_name(f"{path.parent.name}.pt"))
     path.parent.mkdir(parents=True, exist_ok=True)
-    export(network, path, f"{shared_data.provenance(scans)} Also trained on {SIMULATION}.")
+    export(network, path, f"{shared_data.provenance(scans)} Also trained on {SIMULATION}.", draw)
 
 
 def main():
