@@ -4,8 +4,8 @@ import numpy as np
 from scipy import ndimage
 
 from airwayvessel.contract.errors import InputError
+from airwayvessel.imaging.grids import dilate, with_neighbours
 from airwayvessel.lungs.chest import NO_LUNGS, Chest
-from airwayvessel.lungs.grids import dilate, with_neighbours
 
 _SMALLEST_ML = 0.3
 _LEAST_LUNG_ML = 10.0

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import ndimage
 
 from airwayvessel.contract.errors import InputError
+from airwayvessel.imaging.grids import coarsen, dilate, erode, with_neighbours
 from airwayvessel.imaging.volume import Volume, bounding_box
-from airwayvessel.lungs.grids import coarsen, dilate, erode, with_neighbours
 from airwayvessel.lungs.hounsfield import require_hounsfield
 
 AIR_HU = -500

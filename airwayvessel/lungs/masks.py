@@ -7,10 +7,10 @@ from scipy import ndimage
 
 from airwayvessel.contract.errors import InputError
 from airwayvessel.contract.labels import LEFT_LUNG, RIGHT_LUNG
+from airwayvessel.imaging.grids import close, nearest_on
 from airwayvessel.imaging.volume import Volume, bounding_box
 from airwayvessel.lungs.aerated import aerated_lung
 from airwayvessel.lungs.chest import Chest, survey
-from airwayvessel.lungs.grids import close, nearest_on
 from airwayvessel.lungs.mediastinum import dividing_sheet
 from airwayvessel.lungs.pleura import paint_lung
 from airwayvessel.lungs.trachea import Trachea, find_trachea

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from airwayvessel.imaging.grids import dilate, erode
 from airwayvessel.lungs.chest import Chest
 from airwayvessel.lungs.circles import measure_circles
 from airwayvessel.lungs.column import climb, middle
 from airwayvessel.lungs.fronts import Front, send_wave
-from airwayvessel.lungs.grids import dilate, erode
 
 _REACH_MM = np.array([280.0, 110.0, 100.0])  # Around the first point, along each axis.
 _ABOVE_AIR_HU = (170, 120, 80, 50)  # How much denser than the lumen a voxel may be; the next after a spill.
