@@ -1,25 +1,32 @@
 """Reasons to distrust a tree, in words for the user."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from airwayvessel.airways.tree import AirwayTree
 from airwayvessel.contract.labels import LUNG_LABELS
 from airwayvessel.imaging.volume import Volume
 
 THICKEST_SLICE_MM = 2.0
-_FEWEST_BRANCHES = 5
+_SAMPLE_MM = 8.0
+_SERVED_MM = 50.0
+_MOST_UNSERVED = 0.12
 
 
 def doubts_about(tree: AirwayTree, lungs: Volume) -> list[str]:
     doubts = []
     if (step_mm := tree.labels.spacing_mm.max()) > THICKEST_SLICE_MM + 0.01:
         doubts.append(f"The slices are {step_mm:.1f} mm apart, which hides small airways: the tree is short.")
-    ends_in = lungs.at(np.reshape([branch.points_ras[-1] for branch in tree.branches], (-1, 3)))
-    present = lungs.voxels[::4, ::4, ::4]
+    nearby = KDTree(
+        np.concatenate([branch.points_ras[::4] for branch in tree.branches] or [np.empty((0, 3))])
+    )
+    steps = np.ceil(_SAMPLE_MM / lungs.spacing_mm).astype(int)
+    sample = lungs.voxels[tuple(slice(None, None, step) for step in steps)]
     for lung in LUNG_LABELS:
-        if np.count_nonzero(ends_in == lung.value) < _FEWEST_BRANCHES and (present == lung.value).any():
+        distances = nearby.query(lungs.to_ras(np.argwhere(sample == lung.value) * steps))[0]
+        if len(distances) and (share := np.mean(distances > _SERVED_MM)) > _MOST_UNSERVED:
             doubts.append(
-                f"The tree hardly reaches the {lung.name.lower()}. If its bronchus is blocked, "
-                'mark an "airway" point beyond the block.'
+                f"{share:.0%} of the {lung.name.lower()} is over {_SERVED_MM:g} mm from the tree. "
+                'If a bronchus is blocked, mark an "airway" point beyond the block.'
             )
     return doubts

@@ -7,6 +7,7 @@ from airwayvessel.airways.tree import DENSE_HU
 from airwayvessel.imaging.resample import interpolate
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.forest import Skeleton
+from airwayvessel.tubes.sections import unit
 
 _HEADING_MM = 6.5
 _END_MM = 4.5
@@ -38,7 +39,7 @@ class Pieces:
         self._radii = skeleton.depth_mm[rows]
         self._widest = np.zeros(len(lengths))
         np.maximum.at(self._widest, self._piece, self._radii)
-        self._headings = _unit(self._points - grid.to_ras(skeleton.indices[skeleton.ancestors(rows, 5)]))
+        self._headings = unit(self._points - grid.to_ras(skeleton.indices[skeleton.ancestors(rows, 5)]))
         ends = np.flatnonzero(self._is_end).tolist()
         for end, near in zip(
             ends, self._nearby.query_ball_point(self._points[ends], _HEADING_MM), strict=True
@@ -52,7 +53,7 @@ class Pieces:
         self._radii[end] = radii[distances < _END_MM].mean()
         last = distances <= min(2 * self._radii[end], distances.max() / 2)
         if not last.all():
-            self._headings[end] = _unit(
+            self._headings[end] = unit(
                 np.average(points[last], 0, radii[last] ** 2)
                 - np.average(points[~last], 0, radii[~last] ** 2)
             )
@@ -114,7 +115,3 @@ class Pieces:
         # A bronchus is not fed by a twig that happens to end near it.
         widening = np.maximum(self._widest[self._piece[far]] / self._radii[near], 1)
         return np.where(fits, length * (1 + 2 * bend) * widening**3, np.inf)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9))

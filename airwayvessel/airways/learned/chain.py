@@ -7,7 +7,7 @@ import numpy as np
 from airwayvessel.airways.learned.bridges import Pieces
 from airwayvessel.airways.learned.labelling import draw_labels
 from airwayvessel.airways.learned.network import AirwayNetwork
-from airwayvessel.airways.learned.pruning import odds_along_axis, worth_keeping
+from airwayvessel.airways.learned.pruning import odds_along_axis, odds_of_wall, worth_keeping
 from airwayvessel.airways.learned.search import LumenSearch, encode
 from airwayvessel.contract.parameters import AirwayParameters
 from airwayvessel.contract.progress import Progress, silent
@@ -60,7 +60,7 @@ def follow_airways(
 
     progress("Stopping leaks", 0.9)
     axis_odds = odds_along_axis(skeleton, odds)
-    belief = axis_odds + leniency
+    belief = np.minimum(axis_odds, odds_of_wall(skeleton, odds, ct)) + leniency
     if second_opinion:
         belief[skeleton.on_axis] += second_opinion(odds.to_ras(skeleton.indices[skeleton.on_axis]))
     kept = worth_keeping(skeleton, odds, belief, wanted_ras)

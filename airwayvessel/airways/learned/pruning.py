@@ -6,10 +6,14 @@ from numba import njit
 from airwayvessel.airways.learned.search import decode
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.forest import Skeleton
+from airwayvessel.tubes.sections import rings, unit
 
 _FACES = np.vstack([np.zeros((1, 3), int), np.eye(3, dtype=int), -np.eye(3, dtype=int)])
 _MARK_REACH_MM = 2.0
 _CERTAIN_MM = 1e6
+_THIN_MM = 2.5
+_RAY_MM = np.arange(8) * 0.5
+_FAINTEST_WALL_HU, _HU_PER_ODDS = 40.0, 10.0
 
 
 def odds_along_axis(skeleton: Skeleton, odds: Volume) -> np.ndarray:
@@ -20,6 +24,23 @@ def odds_along_axis(skeleton: Skeleton, odds: Volume) -> np.ndarray:
     values = np.zeros(len(skeleton.parent))
     values[axis] = decode(odds.voxels[tuple(around.T)].max(axis=0))
     return values
+
+
+def odds_of_wall(skeleton: Skeleton, grid: Volume, ct: Volume) -> np.ndarray:
+    """For each row on a thin axis, log odds that a reader would see a wall around it. Infinite elsewhere.
+
+    The network follows bronchi until they fade into the noise, beyond where anyone could check it.
+    """
+    rows = np.flatnonzero(skeleton.on_axis & (skeleton.parent >= 0) & (skeleton.depth_mm < _THIN_MM))
+    ahead, middle, behind = (grid.to_ras(skeleton.indices[skeleton.ancestors(rows, n)]) for n in (0, 2, 4))
+    profiles = rings(ct, (ahead + 2 * middle + behind) / 4, unit(ahead - behind), _RAY_MM, 12, 1.0).mean(
+        axis=0
+    )
+    # The weaker quarter of the rays does not count: a wall is often open on one side.
+    rises_hu = np.percentile(profiles[:, 1:].max(axis=1) - profiles[:, 0], 25, axis=1)
+    odds = np.full(len(skeleton.parent), np.inf)
+    odds[rows] = (rises_hu - _FAINTEST_WALL_HU) / _HU_PER_ODDS
+    return odds
 
 
 def worth_keeping(skeleton: Skeleton, grid: Volume, belief: np.ndarray, wanted_ras: np.ndarray) -> np.ndarray:
