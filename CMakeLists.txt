@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.28.0...3.28.0 FATAL_ERROR)
 project(AirwayVessel)
 
 set(EXTENSION_CONTRIBUTORS "The AirwayVessel contributors")
-set(EXTENSION_DESCRIPTION "Finds the airway tree and the lungs in a chest CT, with centrelines and a table of branches.")
+set(EXTENSION_DESCRIPTION "Finds the airway tree, the lungs, and the pulmonary arteries and veins in a chest CT.")
 set(EXTENSION_DEPENDS "NA")
 set(EXTENSION_LICENSE_FILE "${CMAKE_CURRENT_SOURCE_DIR}/LICENSE")
 
@@ -21,6 +21,7 @@ slicerMacroBuildScriptedModule(
   )
 
 add_subdirectory(AirwaySegmentation)
+add_subdirectory(ArteryVeinSeparation)
 ## NEXT_MODULE
 
 include(${Slicer_EXTENSION_GENERATE_CONFIG})

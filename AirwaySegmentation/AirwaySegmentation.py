@@ -23,20 +23,18 @@ from airwayvessel.scene import self_test  # noqa: E402
 from airwayvessel.scene.airway_logic import AirwayLogic  # noqa: E402
 from airwayvessel.scene.airway_nodes import AIRWAYS, BRANCHES, CENTRELINES, CURVES  # noqa: E402
 from airwayvessel.scene.airway_panel import AirwayPanel  # noqa: E402
+from airwayvessel.scene.panel import introduce  # noqa: E402
 
 
 class AirwaySegmentation(ScriptedLoadableModule):
     def __init__(self, parent: Any) -> None:
         super().__init__(parent)
-        parent.title = "Airway Segmentation"
-        parent.categories = ["AirwayVessel"]
-        parent.dependencies = ["Markups", "SegmentEditor", "Tables"]
-        parent.contributors = ["The AirwayVessel contributors"]
-        parent.helpText = (
+        introduce(
+            parent,
+            "Airway Segmentation",
             "Choose a chest CT and press Apply to get its bronchial tree, lungs, centrelines and a table of "
-            "branches. Correct the tree with points, or in Segment Editor. For research, not for diagnosis."
+            "branches. Correct the tree with points, or in Segment Editor.",
         )
-        parent.acknowledgementText = "Part of AirwayVessel, under the BSD 3-Clause licence."
 
 
 class AirwaySegmentationLogic(ScriptedLoadableModuleLogic, AirwayLogic):

@@ -1,5 +1,6 @@
 """Where the public scans and trees are, and which of them may be trained on."""
 
+import csv
 from pathlib import Path
 
 import numpy as np
@@ -25,13 +26,12 @@ def scan_folder(name):
     return DATA / "ct" / name
 
 
-def provenance(names):
+def provenance(
+    names, labels="Their references are model-labelled, by the ATM'22 baseline U-Net (Zhang and others)."
+):
     """What a model that was trained on these scans says of itself."""
     scans = "; ".join(f"{name} of {_SOURCES[name]}" for name in names)
-    return (
-        f"Trained on scans from The Cancer Imaging Archive, all under CC BY 3.0: {scans}. "
-        "Their references are model-labelled, by the ATM'22 baseline U-Net (Zhang and others)."
-    )
+    return f"Trained on scans from The Cancer Imaging Archive, all under CC BY 3.0: {scans}. {labels}"
 
 
 def reference(name):
@@ -42,7 +42,26 @@ def tree(name):
     return _mask(DATA / "trees" / f"{name}_airways.nrrd")
 
 
+def vessel_trees():
+    """1 artery, 2 vein, 3 both. Its terms allow testing only."""
+    return _labels(DATA / "trees" / "hipas_vessels.nrrd")
+
+
+def vessel_points(name):
+    """Labelled points on a scan's vessels: RAS, whether each is artery, and its subtree's name."""
+    with (DATA / "reference" / f"{name}_av_points.csv").open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    points_ras = np.array([[row[key] for key in ("r_mm", "a_mm", "s_mm")] for row in rows], float)
+    labels, subtrees = (np.array([row[key] for row in rows]) for key in ("label", "subtree"))
+    return points_ras, labels == "artery", subtrees
+
+
 def _mask(path):
+    labels = _labels(path)
+    return labels.with_voxels(labels.voxels > 0)
+
+
+def _labels(path):
     stored = to_volume(sitk.ReadImage(path))
-    mask = Orientation.of(stored).to_standard(stored)
-    return mask.with_voxels(np.ascontiguousarray(mask.voxels > 0))
+    labels = Orientation.of(stored).to_standard(stored)
+    return labels.with_voxels(np.ascontiguousarray(labels.voxels))

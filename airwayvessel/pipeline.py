@@ -1,7 +1,8 @@
 """Which step needs which: the one place that chains them."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,11 +13,14 @@ from airwayvessel.airways.find import Start, find_airways
 from airwayvessel.airways.learned.network import AirwayNetwork
 from airwayvessel.airways.marks import Marks
 from airwayvessel.airways.tree import AirwayTree
-from airwayvessel.contract.errors import InputError
-from airwayvessel.contract.parameters import AirwayParameters
+from airwayvessel.contract.errors import NO_LUNGS, NO_TRACHEA, InputError
+from airwayvessel.contract.parameters import AirwayParameters, VesselParameters
 from airwayvessel.contract.progress import Progress, silent, within
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.lungs import find_lungs, find_trachea, require_hounsfield, survey
+from airwayvessel.vessels.forest import VesselForest
+from airwayvessel.vessels.graph import trace_vessels
+from airwayvessel.vessels.separator import Separator
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,3 +83,36 @@ def _describe(
         lungs = ct.with_voxels(np.zeros(ct.shape, np.uint8))
         warnings.append("No lungs were found, so only the airway mask is described.")
     return AirwayAnalysis(lungs, tree, None, warnings)
+
+
+def airways_for_vessels(
+    ct: Volume, analyse: Callable[[], AirwayAnalysis], lungs: Volume | None, vessels: Volume | None
+) -> AirwayAnalysis:
+    """What `analyse` finds. Vessels can do without a trachea, and a mask of them without a chest."""
+    try:
+        return analyse()
+    except InputError as error:
+        if str(error) != NO_TRACHEA and not (str(error) == NO_LUNGS and (lungs or vessels)):
+            raise
+    analysis = _describe(ct, lungs, ct.with_voxels(np.zeros(ct.shape, np.uint8)), Marks(), silent)
+    return replace(analysis, warnings=["No airway tree was found."])
+
+
+def prepare_vessels(
+    ct: Volume,
+    airways: AirwayAnalysis,
+    parameters: VesselParameters | None = None,
+    *,
+    vessels: Volume | None = None,
+    forest: VesselForest | None = None,
+    progress: Progress = silent,
+) -> Separator:
+    """All the slow work on a CT's vessels. `separator.draw(separator.label(marks))` then gives a result."""
+    if vessels is None and not airways.lungs.voxels.any():
+        raise InputError(NO_LUNGS)
+    progress("Tracing the vessels", 0.0)
+    graph = trace_vessels(ct, airways.lungs, airways.tree.labels, vessels)
+    progress("Telling arteries from veins", 0.7)
+    bronchi = airways.tree.labels, airways.tree.branches
+    models = forest or VesselForest.shipped(), parameters or VesselParameters()
+    return Separator(ct, graph, airways.lungs, bronchi, *models, vessels)

@@ -9,6 +9,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
@@ -17,14 +18,14 @@ from typing import IO, Any
 from airwayvessel.contract import messages
 from airwayvessel.contract.errors import InputError
 from airwayvessel.contract.jobs import AirwayJob
-from airwayvessel.contract.labels import AIRWAY_LABELS
+from airwayvessel.contract.labels import AIRWAY_LABELS, VESSEL_LABELS
 from airwayvessel.contract.messages import Failed, Finished, Message, Progressed, Request, Started
 from airwayvessel.contract.parameters import AirwayParameters
 from airwayvessel.contract.progress import Progress
 
 Values = dict[str, Any]
 
-_SLOW_IMPORTS = ("airwayvessel.jobs.airways", "airwayvessel.jobs.first_run", "airwayvessel.pipeline")
+_SLOW_IMPORTS = ("airwayvessel.jobs.airways", "airwayvessel.jobs.vessel_session")
 
 
 def main(scratch: str, packages: str | None = None) -> None:
@@ -95,6 +96,12 @@ def _airways(arguments: Values, progress: Progress) -> Values:
     return run_airways(AirwayJob(**arguments, parameters=parameters), progress)
 
 
+def _vessels(step: str, arguments: Values, progress: Progress) -> Values:
+    from airwayvessel.jobs.vessel_session import SESSION
+
+    return dict(getattr(SESSION, step)(**arguments, progress=progress))
+
+
 def _phantom(arguments: Values, progress: Progress) -> Values:
     from airwayvessel.imaging.orientation import Orientation
     from airwayvessel.imaging.read import Scan
@@ -106,6 +113,7 @@ def _phantom(arguments: Values, progress: Progress) -> Values:
     write_volume(phantom.ct, arguments["ct"], compress=False)
     scan = Scan(phantom.ct, Orientation(), [])
     write_segmentation(phantom.airways, AIRWAY_LABELS, scan, Path(arguments["airways"]))
+    write_segmentation(phantom.vessels, VESSEL_LABELS[:2], scan, Path(arguments["vessels"]))
     return {}
 
 
@@ -123,6 +131,10 @@ def _install(arguments: Values, progress: Progress) -> Values:
 
 _JOBS: dict[str, Callable[[Values, Progress], Values]] = {
     messages.AIRWAYS_JOB: _airways,
+    messages.PREPARE_VESSELS_JOB: partial(_vessels, "prepare"),
+    messages.LABEL_VESSELS_JOB: partial(_vessels, "label"),
+    messages.DRAW_VESSELS_JOB: partial(_vessels, "draw"),
+    messages.RETRAIN_VESSELS_JOB: partial(_vessels, "retrain"),
     messages.PHANTOM_JOB: _phantom,
     messages.INSTALL_JOB: _install,
 }

@@ -40,6 +40,7 @@ def make_scene(temporary):
     red = slicer.vtkMRMLSliceCompositeNode()
     red.SetLayoutName("Red")
     scene.AddNode(red)
+    scene.AddNode(slicer.vtkMRMLCrosshairNode())
     return scene, application, logics
 
 

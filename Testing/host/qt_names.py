@@ -15,7 +15,7 @@ _QT = {
     QtCore.QProcess: """NotRunning closeWriteChannel kill readAllStandardError readAllStandardOutput
         start state waitForFinished write""",
     QtCore.QTimer: "interval isActive setSingleShot start stop timeout()",
-    QtWidgets.QWidget: "enabled layout styleSheet toolTip visible",
+    QtWidgets.QWidget: "enabled layout maximumHeight styleSheet toolTip visible",
     QtWidgets.QAbstractButton: "checkable checked click clicked(bool) isChecked text",
     QtWidgets.QCheckBox: "checkState",
     QtWidgets.QComboBox: (
@@ -23,6 +23,8 @@ _QT = {
     ),
     QtWidgets.QDoubleSpinBox: "maximum minimum singleStep suffix value valueChanged(double)",
     QtWidgets.QLabel: "setText setTextFormat text textFormat wordWrap",
+    QtWidgets.QListWidget: "addItems clear count currentRow currentRowChanged(int) item",
+    QtWidgets.QListWidgetItem: "text",
     QtWidgets.QMessageBox: "Cancel Ok Question",
     QtWidgets.QProgressBar: "format maximum text value",
     QtWidgets.QPushButton: "",

@@ -16,7 +16,8 @@ panel = self_test.open_panel("AirwaySegmentation")
 slicer.util.addVolumeFromArray(numpy.zeros((1, 9, 9), "int16"), name="flat")
 print(self_test.press(panel, panel.apply_button))
 print("package:", airwayvessel.__file__)
-print("in Slicer:", sorted({"numba", "onnxruntime", "scipy", "SimpleITK", "sklearn"} & set(sys.modules)))
+workers = {"maxflow", "numba", "onnxruntime", "scipy", "SimpleITK", "sklearn"}
+print("in Slicer:", sorted(workers & set(sys.modules)))
 """
 
 

@@ -7,7 +7,7 @@ from airwayvessel.airways.marks import Marks
 from airwayvessel.contract.errors import InputError
 from airwayvessel.contract.labels import BRIDGED
 from airwayvessel.imaging.resample import resample_block
-from airwayvessel.imaging.volume import Volume
+from airwayvessel.imaging.volume import Volume, written
 from airwayvessel.tubes.drawing import voxels_along, widened
 from airwayvessel.tubes.forest import Skeleton
 from airwayvessel.tubes.paths import cheapest_paths, number_voxels
@@ -46,7 +46,7 @@ def apply_marks(ct: Volume, labels: Volume, marks: Marks) -> list[str]:
         own_ras = points_ras[piece == piece[to_mark.argmin()]] if on_piece else point_ras[None]
         if not _join(ct, labels, own_ras, tree, marks.not_airway_ras):
             warnings.append(
-                f'The "airway" point at {_written(point_ras)} could not be joined to the tree. '
+                f'The "airway" point at {written(point_ras)} could not be joined to the tree. '
                 f"Add points on the way to it, less than {LONGEST_JOIN_MM:g} mm apart."
             )
     return warnings
@@ -67,7 +67,7 @@ def _hanging_from(point_ras: np.ndarray, skeleton: Skeleton, labels: Volume) -> 
     lengths = skeleton.step_mm * skeleton.on_axis
     if doomed[0] or lengths[doomed].sum() > 0.75 * lengths.sum():
         raise InputError(
-            f'The "not airway" point at {_written(point_ras)} lies in the trachea, and would remove the '
+            f'The "not airway" point at {written(point_ras)} lies in the trachea, and would remove the '
             "whole tree. Move it onto the false branch, or delete it."
         )
     return doomed
@@ -104,7 +104,3 @@ def _join(ct: Volume, labels: Volume, own_ras: np.ndarray, tree: KDTree, forbidd
     line = tuple(voxels_along(labels, path_ras[:-1], path_ras[1:]).T)
     labels.voxels[line] = np.where(labels.voxels[line], labels.voxels[line], BRIDGED.value)
     return True
-
-
-def _written(point_ras: np.ndarray) -> str:
-    return "R {:.0f}, A {:.0f}, S {:.0f}".format(*point_ras)

@@ -7,8 +7,17 @@ from typing import Any, NoReturn
 
 from airwayvessel import __version__
 from airwayvessel.contract.errors import InputError
-from airwayvessel.contract.jobs import AIRWAY_MARK, CLASSIFIER_FILE, NOT_AIRWAY_MARK, AirwayJob
-from airwayvessel.contract.parameters import AirwayParameters, Parameter
+from airwayvessel.contract.jobs import (
+    AIRWAY_MARK,
+    ARTERY_MARK,
+    CLASSIFIER_FILE,
+    FOREST_FILE,
+    NOT_AIRWAY_MARK,
+    VEIN_MARK,
+    AirwayJob,
+    VesselJob,
+)
+from airwayvessel.contract.parameters import AirwayParameters, Parameter, Parameters, VesselParameters
 
 
 class _Parser(argparse.ArgumentParser):
@@ -22,7 +31,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="airwayvessel", description="The airway tree of a chest CT.")
+    parser = _Parser(prog="airwayvessel", description="The airways, arteries and veins of a chest CT.")
     parser.add_argument("--version", action="version", version=f"airwayvessel {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -32,23 +41,48 @@ def build_parser() -> argparse.ArgumentParser:
         return added
 
     command("demo", "Generate a chest phantom and analyse it.")
-    _add_airway_options(command("airways", "Find the lungs and the airway tree of a chest CT."))
+    airways = command("airways", "Find the lungs and the airway tree of a chest CT.")
+    _add_chest_options(
+        airways, (AIRWAY_MARK, NOT_AIRWAY_MARK), f"The {CLASSIFIER_FILE} of a run with --points."
+    )
+    _add_parameters(airways, AirwayParameters.declared())
+    vessels = command("vessels", "Find the pulmonary arteries and veins of a chest CT.")
+    _add_chest_options(vessels, (ARTERY_MARK, VEIN_MARK), f"The {FOREST_FILE} of a run with --retrain.")
+    add = vessels.add_argument
+    add(
+        "--vessels",
+        metavar="MASK",
+        type=_path,
+        help="Separate these vessels. With two labels, only measure them.",
+    )
+    add("--painted", metavar="MASK", type=_path, help="Voxels that stay 1 artery, 2 vein or 3 no vessel.")
+    add("--retrain", action="store_true", help=f"Write a {FOREST_FILE} that has learnt the corrections.")
+    _add_parameters(vessels, [*VesselParameters.declared(), *AirwayParameters.declared()])
     return parser
 
 
 def airway_job(arguments: argparse.Namespace) -> AirwayJob:
-    values = {each.name: getattr(arguments, each.name) for each in AirwayParameters.declared()}
-    return AirwayJob(
-        ct=arguments.ct,
-        out=arguments.out,
-        lungs=arguments.lungs,
-        airways=arguments.airways,
-        seed_ras=arguments.seed and tuple(arguments.seed),
-        points=arguments.points,
-        model=arguments.model,
-        case_id=arguments.id,
-        parameters=AirwayParameters(**values),
+    return AirwayJob(**_chest_fields(arguments), parameters=_values(AirwayParameters, arguments))
+
+
+def vessel_job(arguments: argparse.Namespace) -> VesselJob:
+    return VesselJob(
+        **_chest_fields(arguments),
+        vessels=arguments.vessels,
+        painted=arguments.painted,
+        retrain=arguments.retrain,
+        airway_parameters=_values(AirwayParameters, arguments),
+        parameters=_values(VesselParameters, arguments),
     )
+
+
+def _chest_fields(arguments: argparse.Namespace) -> dict[str, Any]:
+    fields = {name: getattr(arguments, name) for name in ("ct", "out", "lungs", "airways", "points", "model")}
+    return fields | {"seed_ras": arguments.seed and tuple(arguments.seed), "case_id": arguments.id}
+
+
+def _values(kind: type[Parameters], arguments: argparse.Namespace) -> Parameters:
+    return kind(**{each.name: getattr(arguments, each.name) for each in kind.declared()})
 
 
 def option_name(parameter: Parameter) -> str:
@@ -61,7 +95,7 @@ def allowed_values(parameter: Parameter) -> str:
     return " or ".join(parameter.choices)
 
 
-def _add_airway_options(parser: argparse.ArgumentParser) -> None:
+def _add_chest_options(parser: argparse.ArgumentParser, marks: tuple[str, str], model_help: str) -> None:
     add = parser.add_argument
     add("ct", metavar="CT", type=_path, help="A DICOM folder, or a volume file such as NRRD or NIfTI.")
     add("--lungs", metavar="MASK", type=_path, help="Use these lungs instead of finding them.")
@@ -77,12 +111,15 @@ def _add_airway_options(parser: argparse.ArgumentParser) -> None:
         "--points",
         metavar="FILE",
         type=_path,
-        help=f'Corrections: a .mrk.json file of points labelled "{AIRWAY_MARK}" or "{NOT_AIRWAY_MARK}".',
+        help=f'Corrections: a .mrk.json file of points labelled "{marks[0]}" or "{marks[1]}".',
     )
-    add("--model", metavar="FILE", type=_path, help=f"The {CLASSIFIER_FILE} of a run with --points.")
+    add("--model", metavar="FILE", type=_path, help=model_help)
     add("--id", help="A name for the case, written into the summary.")
+
+
+def _add_parameters(parser: argparse.ArgumentParser, parameters: list[Parameter]) -> None:
     group = parser.add_argument_group("parameters")
-    for parameter in AirwayParameters.declared():
+    for parameter in parameters:
         group.add_argument(
             option_name(parameter),
             type=str if parameter.choices else _number,

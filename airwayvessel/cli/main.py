@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from airwayvessel.cli.arguments import airway_job, build_parser
+from airwayvessel.cli.arguments import airway_job, build_parser, vessel_job
 from airwayvessel.cli.terminal import progress_bar, show_summary
 from airwayvessel.contract.errors import InputError
 from airwayvessel.contract.progress import Progress
@@ -51,6 +51,11 @@ def _run(arguments: argparse.Namespace, progress: Progress) -> dict[str, Any]:
         from airwayvessel.jobs.demo import run_demo
 
         return run_demo(arguments.out, progress)
+    if arguments.command == "vessels":
+        vessels = vessel_job(arguments)
+        from airwayvessel.jobs.vessels import run_vessels
+
+        return run_vessels(vessels, progress)
     job = airway_job(arguments)
     from airwayvessel.jobs.airways import run_airways
 

@@ -46,6 +46,8 @@ def show_summary(summary: Mapping[str, Any], out: str) -> None:
     else:
         print("Airways: not measured")
     print(f"Lungs: right {shown('right_lung_volume_ml', ' ml')}, left {shown('left_lung_volume_ml', ' ml')}")
+    if "artery_volume_ml" in summary:
+        print(f"Vessels: arteries {shown('artery_volume_ml', ' ml')}, veins {shown('vein_volume_ml', ' ml')}")
     if "known_tree_found_percent" in summary:
         known = shown("known_tree_length_mm", " mm")
         print(f"Found {shown('known_tree_found_percent', '%')} of the phantom's known tree of {known}")

@@ -12,6 +12,8 @@ class Label:
     """A coded term as Slicer writes it: scheme^code^meaning. So are `kind` and `modifier`."""
     kind: str
     modifier: str = "^^"
+    aliases: tuple[str, ...] = ()
+    """What other tools, such as TotalSegmentator, call it."""
 
     @property
     def terminology(self) -> str:
@@ -37,6 +39,38 @@ RIGHT_LUNG = Label(1, "Right lung", (197, 165, 145), _ANATOMY, _LUNG, "SCT^24028
 LEFT_LUNG = Label(2, "Left lung", (165, 197, 145), _ANATOMY, _LUNG, "SCT^7771000^Left")
 LUNG_LABELS = (RIGHT_LUNG, LEFT_LUNG)
 
-LUMEN = Label(1, "Airway lumen", (175, 216, 244), _ANATOMY, _AIRWAY)
+LUMEN = Label(
+    1,
+    "Airway lumen",
+    (175, 216, 244),
+    _ANATOMY,
+    _AIRWAY,
+    aliases=("airway", "airways", "lung airways", "lung trachea bronchia"),
+)
 BRIDGED = Label(2, "Bridged airway", (244, 170, 60), _ANATOMY, _AIRWAY)
 AIRWAY_LABELS = (LUMEN, BRIDGED)
+
+_VESSEL = "SCT^59820001^Blood vessel"
+ARTERY = Label(
+    1,
+    "Pulmonary artery",
+    (0, 122, 171),
+    _ANATOMY,
+    "SCT^81040000^Pulmonary artery",
+    aliases=("artery", "arteries", "lung arteries"),
+)
+VEIN = Label(
+    2,
+    "Pulmonary vein",
+    (186, 77, 64),
+    _ANATOMY,
+    "SCT^122972007^Pulmonary vein",
+    aliases=("vein", "veins", "lung veins"),
+)
+UNDECIDED = Label(
+    3, "Undecided vessel", (170, 170, 170), _ANATOMY, _VESSEL, aliases=("vessel", "vessels", "lung vessels")
+)
+VESSEL_LABELS = (ARTERY, VEIN, UNDECIDED)
+ERASED = Label(3, "No vessel", (60, 60, 60), _ANATOMY, _VESSEL)
+PAINT_LABELS = (ARTERY, VEIN, ERASED)
+"""Of what a user has painted over a result."""

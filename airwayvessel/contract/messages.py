@@ -8,8 +8,16 @@ PROTOCOL = 1
 
 AIRWAYS_JOB = "airways"
 """Takes the fields of an AirwayJob, and returns the summary."""
+PREPARE_VESSELS_JOB = "prepare vessels"
+"""Takes the fields of a VesselJob. The worker keeps the scan's vessels for the next three jobs."""
+LABEL_VESSELS_JOB = "label vessels"
+"""Takes `out`, `points` and `painted`. Where the masks `edited` and `before` differ is paint too."""
+DRAW_VESSELS_JOB = "draw vessels"
+"""Takes `out`, writes the last labelling's mask there, and returns its measures."""
+RETRAIN_VESSELS_JOB = "retrain vessels"
+"""Takes the `file` for a forest that has learnt the last labelling's corrections."""
 PHANTOM_JOB = "phantom"
-"""Takes `ct` and `airways`, two files to write, and `options` for the phantom."""
+"""Takes `ct`, `airways` and `vessels`, three files to write, and `options` for the phantom."""
 INSTALL_JOB = "install"
 """Takes `requirements` and the `target` folder."""
 

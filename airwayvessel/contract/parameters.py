@@ -1,7 +1,7 @@
 """Each step's parameters, declared once. The command line, the panel and the docs are built from this."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, TypeVar
 
 from airwayvessel.contract.errors import InputError
 
@@ -41,6 +41,9 @@ class StepParameters:
         return [Parameter(f.name, f.default, **f.metadata) for f in fields(cls)]  # type: ignore[arg-type]
 
 
+Parameters = TypeVar("Parameters", bound=StepParameters)
+
+
 @dataclass(frozen=True)
 class AirwayParameters(StepParameters):
     method: str = _declare(
@@ -61,4 +64,14 @@ class AirwayParameters(StepParameters):
         "The longest stretch with no visible lumen that is bridged. 0 bridges nothing.",
         unit="mm",
         limits=(0.0, 40.0),
+    )
+
+
+@dataclass(frozen=True)
+class VesselParameters(StepParameters):
+    separation: str = _declare(
+        "trees",
+        "Separation",
+        "A cut on assembled trees that must interleave, or the paper's cut on neighbouring particles.",
+        choices=("trees", "paper"),
     )

@@ -1,4 +1,4 @@
-"""Coarser copies of a volume, and morphology in millimetres on them."""
+"""Coarser and smoother copies of a volume, and morphology in millimetres on them."""
 
 import numpy as np
 from numba import njit
@@ -79,3 +79,28 @@ def nearest_on(mask: Volume, grid: Volume) -> np.ndarray:
     marked = np.zeros(grid.shape, bool)
     marked[tuple(indices.T)] = True
     return marked
+
+
+def blurred(voxels: np.ndarray) -> np.ndarray:
+    """Smoothed by the binomial kernel 1 2 1 along each axis: a Gaussian of 0.7 voxels."""
+    result = np.empty(voxels.shape, np.float32)
+    _blur(np.ascontiguousarray(voxels, np.float32), result)
+    return result
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _blur(voxels: np.ndarray, result: np.ndarray) -> None:
+    slices, rows, columns = voxels.shape
+    plane, line = np.empty((rows, columns), np.float32), np.empty(columns + 2, np.float32)
+    for k in range(slices):
+        below, above = voxels[max(k - 1, 0)], voxels[min(k + 1, slices - 1)]
+        for j in range(rows):
+            for i in range(columns):
+                plane[j, i] = below[j, i] + voxels[k, j, i] + voxels[k, j, i] + above[j, i]
+        for j in range(rows):
+            before, after = plane[max(j - 1, 0)], plane[min(j + 1, rows - 1)]
+            for i in range(columns):
+                line[i + 1] = before[i] + plane[j, i] + plane[j, i] + after[i]
+            line[0], line[columns + 1] = line[1], line[columns]
+            for i in range(columns):
+                result[k, j, i] = (line[i] + line[i + 1] + line[i + 1] + line[i + 2]) * np.float32(1 / 64)

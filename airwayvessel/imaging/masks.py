@@ -67,7 +67,7 @@ def _segments(image: sitk.Image, name: str, layer_count: int) -> list[_Segment]:
 
 
 def _is_named(segment: _Segment, label: Label) -> bool:
-    return plain_words(segment.name) == plain_words(label.name)
+    return plain_words(segment.name) in (plain_words(label.name), *label.aliases)
 
 
 def plain_words(name: str) -> str:

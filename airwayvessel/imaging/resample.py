@@ -61,3 +61,13 @@ def resample_block(volume: Volume, first_index: ArrayLike, shape: ArrayLike, spa
         *(cubic_weights(a + np.arange(n) * by, size) for a, n, by, size in axes), strict=True
     )
     return volume.regridded(along_each_axis(volume.voxels[spans], list(matrices)), first_index, step)
+
+
+def nearest(mask: Volume, grid: Volume) -> np.ndarray:
+    """A mask's nearest voxels on another grid with the same axes."""
+    first, step = mask.to_index(grid.to_ras(np.zeros(3))), grid.spacing_mm / mask.spacing_mm
+    voxels = mask.voxels
+    for axis in range(3):
+        places = np.rint(first[axis] + step[axis] * np.arange(grid.shape[axis])).astype(int)
+        voxels = voxels.take(places, axis, mode="clip")
+    return voxels

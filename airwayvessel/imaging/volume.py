@@ -83,3 +83,8 @@ def bounding_box(mask: np.ndarray, margin: ArrayLike = 0) -> Box:
         slice(int(max(span[0] - extra, 0)), int(min(span[-1] + extra + 1, size)))
         for span, extra, size in zip(spans, margins, mask.shape, strict=True)
     )
+
+
+def written(point_ras: np.ndarray) -> str:
+    """A position, for a message."""
+    return "R {:.0f}, A {:.0f}, S {:.0f}".format(*point_ras)

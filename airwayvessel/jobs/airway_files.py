@@ -76,7 +76,7 @@ def publish(folder: OutputFolder, stage: Path, summary: Summary) -> Summary:
     """Add the summary to the staged files and move them all in. Returns the summary as it was written."""
     kept = folder.to_keep(stage)
     notes = [
-        f"The earlier {name} may hold your own work, so it was moved to {place} in the output folder."
+        f"The earlier {name} may hold other work, so it was moved to {place} in the output folder."
         for name, place in kept.items()
     ]
     summary = summary | {"warnings": [*summary["warnings"], *notes]}

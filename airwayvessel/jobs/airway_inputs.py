@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from airwayvessel.airways.classical.classifier import AirwayClassifier
 from airwayvessel.airways.marks import Marks
 from airwayvessel.contract.errors import InputError
@@ -25,28 +27,27 @@ class AirwayInputs:
     lungs: Volume | None
     airways: Volume | None
     marks: Marks
+    points: dict[str, np.ndarray]
     classifier: AirwayClassifier | None
     warnings: list[str]
 
 
-def read_inputs(job: AirwayJob) -> AirwayInputs:
-    marks = Marks() if job.points is None else _read_marks(job.points)
+def read_inputs(job: AirwayJob, other_marks: Sequence[str] = ()) -> AirwayInputs:
+    """The points file may also hold `other_marks`, which a later step reads."""
+    kinds = (AIRWAY_MARK, NOT_AIRWAY_MARK, *other_marks)
+    points = dict.fromkeys(kinds, np.empty((0, 3))) if job.points is None else read_points(job.points, kinds)
+    marks = Marks(points[AIRWAY_MARK], points[NOT_AIRWAY_MARK])
     classifier = None if job.model is None else AirwayClassifier.load(job.model)
     scan = read_ct(job.ct)
     warnings = list(scan.warnings)
-    if job.points is not None and not marks:
+    if job.points is not None and not any(map(len, points.values())):
         warnings.append("The points file has no placed points, so nothing was corrected.")
-    if job.airways is not None and (marks or classifier):
-        warnings.append("A given airway mask is described as it is, so no points or model were applied.")
+    if job.airways is not None and classifier:
+        warnings.append("A given airway mask is not searched for, so the model was not applied.")
     lungs = None if job.lungs is None else _read_aerated(job.lungs, scan, LUNG_LABELS, warnings)
     lungs = lungs and with_true_sides(lungs, scan.volume, warnings.append)
     airways = None if job.airways is None else _read_aerated(job.airways, scan, AIRWAY_LABELS, warnings)
-    return AirwayInputs(scan, lungs, airways, marks, classifier, warnings)
-
-
-def _read_marks(path: str) -> Marks:
-    points = read_points(path, (AIRWAY_MARK, NOT_AIRWAY_MARK))
-    return Marks(points[AIRWAY_MARK], points[NOT_AIRWAY_MARK])
+    return AirwayInputs(scan, lungs, airways, marks, points, classifier, warnings)
 
 
 def _read_aerated(path: str, scan: Scan, labels: Sequence[Label], warnings: list[str]) -> Volume:

@@ -9,12 +9,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
 from airwayvessel.contract.errors import InputError
-from airwayvessel.contract.jobs import CLASSIFIER_FILE, SUMMARY_FILE
+from airwayvessel.contract.jobs import CLASSIFIER_FILE, FOREST_FILE, SUBTREES_FILE, SUMMARY_FILE, VESSELS_FILE
 
 KEPT_FOLDER = "kept"
 RECORD_FILE = ".airwayvessel.json"
 """The checksums of the files as we wrote them, by which an edited one is known."""
 _RECORD_FORMAT = 1
+_MODELS = (CLASSIFIER_FILE, FOREST_FILE)
+_LATER_STEPS = (VESSELS_FILE, SUBTREES_FILE)
+"""Left in place by an airway run, they would pass for results of its scan."""
 
 
 class OutputFolder:
@@ -39,13 +42,13 @@ class OutputFolder:
         written = self._written()
         new = {each.name: _checksum(each) for each in stage.iterdir()}
         names = []
-        for name in dict.fromkeys([*new, SUMMARY_FILE, CLASSIFIER_FILE]):
+        for name in dict.fromkeys([*new, SUMMARY_FILE, *_MODELS, *_LATER_STEPS]):
             old = self._path / name
             if not old.exists():
                 continue
             checksum = _checksum(old) if old.is_file() else "folder"
             is_input = any(each.exists() and old.samefile(each) for each in self._inputs)
-            replaceable = checksum == written.get(name) and not is_input and name != CLASSIFIER_FILE
+            replaceable = checksum == written.get(name) and not is_input and name in new.keys() - set(_MODELS)
             stays = is_input and name not in new
             if not (replaceable or stays or checksum == new.get(name)):
                 names.append(name)

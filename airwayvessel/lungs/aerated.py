@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import ndimage
 
-from airwayvessel.contract.errors import InputError
+from airwayvessel.contract.errors import NO_LUNGS, InputError
 from airwayvessel.imaging.grids import dilate, with_neighbours
-from airwayvessel.lungs.chest import NO_LUNGS, Chest
+from airwayvessel.lungs.chest import Chest
 
 _SMALLEST_ML = 0.3
 _LEAST_LUNG_ML = 10.0

@@ -12,7 +12,6 @@ from airwayvessel.lungs.hounsfield import require_hounsfield
 
 AIR_HU = -500
 """Halfway between air and soft tissue."""
-NO_LUNGS = "No lungs were found: the volume does not look like a chest CT. Give a scan of the whole chest."
 
 _COARSE_MM = 1.5
 _FEWEST_COARSE_COLUMNS = 160  # An infant's small field of view gets finer voxels.

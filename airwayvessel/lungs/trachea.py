@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from airwayvessel.contract.errors import InputError
+from airwayvessel.contract.errors import NO_LUNGS, NO_TRACHEA, InputError
 from airwayvessel.imaging.volume import Volume
-from airwayvessel.lungs.chest import NO_LUNGS, Chest, survey
+from airwayvessel.lungs.chest import Chest, survey
 from airwayvessel.lungs.search import LEAST_LUNG_ML, is_whole, search_trunk
 from airwayvessel.lungs.seed import trunk_from_seed
 
@@ -37,7 +37,7 @@ def find_trachea(ct: Volume | Chest, seed_ras: ArrayLike | None = None) -> Trach
         body_ml = np.count_nonzero(chest.within_body) * chest.blocks.voxel_ml
         if chest.lung_ml.sum() < max(LEAST_LUNG_ML, 0.03 * body_ml):
             raise InputError(NO_LUNGS)
-        raise InputError("No trachea was found. Give a scan that includes it, or a seed point inside it.")
+        raise InputError(NO_TRACHEA)
     mask = np.zeros(chest.coarse.shape, bool)
     mask[tuple(trunk.voxels.T)] = True
     start, top = chest.coarse.to_ras([trunk.start, trunk.top])

@@ -33,7 +33,17 @@ _BRONCHI = {
     "left lower": ("left main", (-48, 20, 49), 4.4),
 }
 _VEINS = [((-38, -12, -38), 5.5), ((-72, 18, -34), 5.5), ((-42, -10, 42), 5.0), ((-70, 24, 38), 5.5)]
-_LEFT_ATRIUM = (-60, 0, 2)
+LEFT_ATRIUM = (-60, 0, 2)
+PULMONARY_TRUNK = (-36, -42, 27)
+# The trunk and the main arteries: parent, point, radius. The left one arches over its bronchus.
+_MAIN_ARTERIES = [
+    (0, PULMONARY_TRUNK, 12.0),
+    (0, (-17, -22, 16), 12.0),
+    (1, (-24, -17, -8), 9.0),
+    (2, (-25, -12, -30), 7.5),
+    (1, (-8, -6, 32), 9.0),
+    (4, (-13, 11, 46), 7.5),
+]
 _LUNG_BOUNDS = ((-190, -90, -145), (100, 110, 145))
 # Vessels and bronchi end this far short of the pleura, where a scan no longer shows them.
 _CLEAR_RIM_MM = 5.0
@@ -64,10 +74,18 @@ def grow_trees(bronchi: TubeTree, rng: np.random.Generator, ends: int = 5000) ->
     # Beside the trachea and main bronchi runs no artery of their size.
     arteries = with_twigs(arteries.with_radii(calibre * (bronchi.radii < 5.5)), 0.2, rng)
     hila, radii = zip(*_VEINS, strict=True)
-    veins = TubeTree(np.array([_LEFT_ATRIUM, *hila], float), np.zeros(5, int), np.array([9.0, *radii]))
+    veins = TubeTree(np.array([LEFT_ATRIUM, *hila], float), np.zeros(5, int), np.array([9.0, *radii]))
     return Trees(
         bronchi, wall, arteries, with_twigs(fill_space(veins, _points_in_lungs(ends, rng), rng), 0.2, rng)
     )
+
+
+def main_arteries(arteries: TubeTree) -> TubeTree:
+    """From the pulmonary trunk to where each of the arteries beside the bronchi starts."""
+    parents, points, radii = map(np.array, zip(*_MAIN_ARTERIES, strict=True))
+    starts = np.flatnonzero((arteries.radii > 0) & (arteries.radii[arteries.parents] == 0))
+    nearest = np.linalg.norm(arteries.points[starts, None] - points, axis=2).argmin(axis=1)
+    return TubeTree(points, parents, radii).extended(arteries.points[starts], nearest, arteries.radii[starts])
 
 
 def _points_in_lungs(count: int, rng: np.random.Generator) -> np.ndarray:

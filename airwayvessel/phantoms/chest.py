@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from airwayvessel.contract.labels import BRIDGED, LEFT_LUNG, LUMEN, RIGHT_LUNG
+from airwayvessel.contract.labels import ARTERY, BRIDGED, LEFT_LUNG, LUMEN, RIGHT_LUNG, VEIN
 from airwayvessel.imaging.resample import resample_block
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.phantoms import anatomy
@@ -31,6 +31,8 @@ class ChestPhantom:
     airways: Volume
     """Labelled as a result is: the mucus plug is BRIDGED."""
     lungs: Volume
+    vessels: Volume
+    """Labelled as a result is. Where the two trees overlap, it is the artery."""
 
 
 def chest_phantom(
@@ -57,10 +59,28 @@ def chest_phantom(
     left = canvas.first[2] + spacing[2] * np.arange(canvas.shape[2]) > 0
     lungs = (lung >= 0.5) * np.where(left, LEFT_LUNG.value, RIGHT_LUNG.value).astype(np.uint8)
     lung *= 1 - canvas.tubes(bronchi.with_radii(bronchi.radii + trees.wall_mm), trees.arteries, trees.veins)
-    ct = Volume.upright(
-        attenuation(canvas, lung, lumen, rng), spacing_mm, first[::-1] * (-scale, -scale, scale)
-    )
-    return ChestPhantom(scan(ct, Scanner(), rng), ct.with_voxels(labels), ct.with_voxels(lungs))
+    hu = attenuation(canvas, lung, lumen, rng)
+    del lung
+    vessels = _add_central_vessels(hu, canvas, trees, lumen, lungs)
+    ct = Volume.upright(hu, spacing_mm, first[::-1] * (-scale, -scale, scale))
+    return ChestPhantom(scan(ct, Scanner(), rng), *map(ct.with_voxels, (labels, lungs, vessels)))
+
+
+def _add_central_vessels(
+    hu: np.ndarray, canvas: Canvas, trees: anatomy.Trees, lumen: np.ndarray, lungs: np.ndarray
+) -> np.ndarray:
+    """Draw the vessels outside the lungs, in a sheath of fat. Returns the labels of all vessels."""
+    both = {VEIN: [trees.veins], ARTERY: [trees.arteries, anatomy.main_arteries(trees.arteries)]}
+    wide = [tree.with_radii(tree.radii * (tree.radii > 2)) for kind in both.values() for tree in kind]
+    sheath = canvas.tubes(*(tree.with_radii(tree.radii + 2 * np.sign(tree.radii)) for tree in wide))
+    hu[(sheath > 0.5) & (lungs == 0) & (hu > FAT_HU)] = FAT_HU
+    walls = trees.bronchi.with_radii(trees.bronchi.radii + trees.wall_mm)
+    free = 1 - canvas.tubes(walls.with_radii(walls.radii * (walls.radii > 2.5)))
+    hu += canvas.tubes(*wide) * free * (1 - lumen) * (TISSUE_HU - hu)
+    labels = np.zeros(hu.shape, np.uint8)
+    for label, kind in both.items():
+        labels[(canvas.tubes(*kind) >= 0.5) & (free > 0.5) & (lumen < 0.5)] = label.value
+    return labels
 
 
 def _mucus_plug(bronchi: TubeTree) -> TubeTree:

@@ -8,7 +8,7 @@ from typing import Any
 from airwayvessel.contract.errors import InputError
 from airwayvessel.contract.jobs import CLASSIFIER_FILE
 from airwayvessel.contract.messages import AIRWAYS_JOB, Request
-from airwayvessel.scene import edits, results
+from airwayvessel.scene import edits, export, results
 from airwayvessel.scene.airway_nodes import (
     AIRWAYS,
     CENTRELINES,
@@ -82,11 +82,8 @@ class AirwayLogic:
             measured = airways and edits.fingerprint(airways)
             lungs = self.given_lungs(case) or (airways and case.node(LUNGS))
             job = yield from write_job(case, airways, lungs, folder)
-            try:
+            with export.naming_nodes({job.ct: case.scan, job.lungs: lungs, job.airways: airways}):
                 summary = yield from worker.run(Request(AIRWAYS_JOB, asdict(job)), *_WORKER_SHARE)
-            except InputError as error:
-                nodes = {job.ct: case.scan, job.lungs: lungs, job.airways: airways}
-                raise InputError(_with_node_names(str(error), nodes)) from error
             new = yield from read_results(job)
             notes = yield from results.remove_curves(case, CURVES, 0.96)
             yield Step("Showing the results", 0.97)
@@ -98,7 +95,7 @@ class AirwayLogic:
             case.set_text(_MEASURED, measured or edits.fingerprint(new[AIRWAYS]))
             if airways is None:
                 retrained = Path(job.out, CLASSIFIER_FILE)
-                StoredClassifier(case).keep_retrained(
+                StoredClassifier(case).retrained.keep(
                     retrained if job.points and retrained.exists() else None
                 )
         yield from self._add_curves(case, 0.99)
@@ -107,11 +104,3 @@ class AirwayLogic:
     def _add_curves(self, case: Case, done: float | None) -> Steps[None]:
         if model := case.node(CENTRELINES):
             yield from results.add_curves(case, CURVES, model, self.curve_generation(case), done)
-
-
-def _with_node_names(message: str, nodes_by_file: dict[str | None, Any]) -> str:
-    """The worker names files that the user has never seen."""
-    for path, node in nodes_by_file.items():
-        if path is not None:
-            message = message.replace(Path(path).name, f'"{node.GetName()}"')
-    return message

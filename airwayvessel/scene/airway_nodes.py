@@ -27,24 +27,17 @@ def write_job(case: Case, airways: Any, lungs: Any, folder: Path) -> Steps[Airwa
     """With `airways`, the job only measures them, so corrections play no part in it."""
     parameters = case.parameters(AirwayParameters)
     seed = next(iter(export.placed_points(case.node(SEED), case.scan)), None)
-    paths: dict[str, Any] = {"ct": folder / "scan.nrrd", "out": folder / "out"}
+    paths: dict[str, Any] = {"out": str(folder / "out")}
     if airways is None:
         marks = {label: export.placed_points(case.node(role), case.scan) for label, role in MARKS.items()}
         if any(marks.values()):
-            paths["points"] = folder / "points.mrk.json"
-            export.write_points(marks, paths["points"])
-        if (classifier := StoredClassifier(case)).is_loaded:
-            paths["model"] = folder / "classifier.npz"
-            classifier.write_loaded(paths["model"])
-    for name, node, labels in (("airways", airways, AIRWAY_LABELS), ("lungs", lungs, LUNG_LABELS)):
-        if node is not None:
-            paths[name] = folder / f"given_{name}.seg.nrrd"
-            export.write_mask(node, labels, case.scan, paths[name])
-            yield Step(f"Handing the {name} over", 0.0)
-    yield from export.write_scan(case.scan, paths["ct"])
-    return AirwayJob(
-        **{name: str(path) for name, path in paths.items()}, seed_ras=seed, parameters=parameters
-    )
+            paths["points"] = str(folder / "points.mrk.json")
+            export.write_points(marks, Path(paths["points"]))
+        paths["model"] = StoredClassifier(case).loaded.write(folder / "classifier.npz")
+    masks = {"airways": (airways, AIRWAY_LABELS), "lungs": (lungs, LUNG_LABELS)}
+    given = {name: mask for name, mask in masks.items() if mask[0] is not None}
+    paths |= yield from export.write_inputs(case.scan, given, folder)
+    return AirwayJob(**paths, seed_ras=seed, parameters=parameters)
 
 
 def read_results(job: AirwayJob) -> Steps[dict[str, Any]]:

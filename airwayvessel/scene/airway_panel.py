@@ -51,8 +51,7 @@ class AirwayPanel(Panel):
         self.airway_selector = self.add_case_selector(
             form, "Airways:", AIRWAYS, "The segmentation that is edited, measured and used later.", "None yet"
         )
-        self.summary, self.warnings = widgets.label(), widgets.label()
-        self.warnings.styleSheet = "color: #c26a00"
+        self.summary, self.warnings = widgets.label(), widgets.warning_label()
         self.edit_button = widgets.button("Edit", "Open the airways in Segment Editor.", self._edit)
         self.measure_button = widgets.button(
             "Update from edits",
@@ -123,7 +122,9 @@ class AirwayPanel(Panel):
         widgets.say(self.warnings, "\n".join(warnings))
 
     def _show_classifier(self, classifier: StoredClassifier | None, idle: bool) -> None:
-        loaded, retrained = (classifier.is_loaded, classifier.is_retrained) if classifier else (False, False)
+        loaded, retrained = (
+            (bool(classifier.loaded), bool(classifier.retrained)) if classifier else (False, False)
+        )
         start = "From a file" if loaded else "Built in"
         self.classifier_state.text = f"{start}, retrained on your points" if retrained else start
         self.save_button.enabled = self.reset_button.enabled = idle and (loaded or retrained)
@@ -134,18 +135,13 @@ class AirwayPanel(Panel):
         is_first = case.node(AIRWAYS) is None
         note: str = yield from self.logic.segment(case)
         if is_first:  # a rerun leaves the views on what the user was correcting
-            case.show_alone()
-            views.show_scan(case.scan)
-            views.centre_3d_views()
+            views.show_case(case)
         return note
 
     def cleanup(self) -> None:
         for row in self._point_rows:
             row.removeObservers()
         super().cleanup()
-
-    def _store_parameters(self) -> None:
-        self.change(lambda case: case.set_parameters(self.parameter_form.values()))
 
     def _store_generation(self, generation: int) -> None:
         self.change(lambda case: self.logic.set_curve_generation(case, generation))

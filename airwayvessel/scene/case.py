@@ -3,21 +3,19 @@
 import json
 import zlib
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import slicer
 import vtk
 
 from airwayvessel.contract.errors import InputError
-from airwayvessel.contract.parameters import StepParameters
+from airwayvessel.contract.parameters import Parameters, StepParameters
 
 FORMAT_VERSION = 1
 _NAME = "AirwayVesselCase"
 _SCAN = "AirwayVesselScan"
 _SAMPLED_VOXELS = 4099
-
-Parameters = TypeVar("Parameters", bound=StepParameters)
 
 
 class Case:
@@ -36,6 +34,11 @@ class Case:
             raise InputError(
                 "This scan's results were saved by a newer AirwayVessel. Update the extension to use them."
             )
+
+    @property
+    def identity(self) -> tuple[str, str, bytes]:
+        """Equal only for the same scan, in the same place."""
+        return self.scan.GetID(), self._voxels, self._ijk_to_ras.tobytes()
 
     def check_unchanged(self) -> None:
         if not in_scene(self.scan):

@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,31 @@ Point = tuple[float, float, float]
 
 _BYTES_AT_ONCE = 32_000_000
 _NRRD_TYPES = {"float32": "float", "float64": "double"}
+
+
+def write_inputs(
+    scan: Any, masks: Mapping[str, tuple[Any, Sequence[Label]]], folder: Path
+) -> Steps[dict[str, str]]:
+    """Write the scan as `ct`, and each mask with its labels under its name. Returns the paths by name."""
+    paths = {name: folder / f"given_{name}.seg.nrrd" for name in masks} | {"ct": folder / "scan.nrrd"}
+    for name, (node, labels) in masks.items():
+        write_mask(node, labels, scan, paths[name])
+        yield Step(f"Handing the {name} over", 0.0)
+    yield from write_scan(scan, paths["ct"])
+    return {name: str(path) for name, path in paths.items()}
+
+
+@contextmanager
+def naming_nodes(nodes_by_file: Mapping[Any, Any]) -> Iterator[None]:
+    """The worker's refusals name files that the user has never seen."""
+    try:
+        yield
+    except InputError as error:
+        message = str(error)
+        for path, node in nodes_by_file.items():
+            if path is not None:
+                message = message.replace(Path(path).name, f'"{node.GetName()}"')
+        raise InputError(message) from error
 
 
 def write_scan(scan: Any, path: Path) -> Steps[None]:
@@ -80,7 +106,18 @@ def placed_points(node: Any, scan: Any) -> list[Point]:
     ]
 
 
-def write_points(points_by_label: Mapping[str, Sequence[Point]], path: Path) -> None:
+def placing(node: Any, scan: Any) -> list[Point]:
+    """Changes when a transform moves a node over the scan."""
+    return [_onto_scan(node, scan).TransformPoint(corner) for corner in 100 * np.eye(4, 3)]
+
+
+def to_world(scan: Any, point_ras: Sequence[float]) -> list[float]:
+    world = [0.0, 0.0, 0.0]
+    scan.TransformPointToWorld(point_ras, world)
+    return world
+
+
+def write_points(points_by_label: Mapping[str, Sequence[Sequence[float]]], path: Path) -> None:
     points = [{"label": label, "position": at} for label, places in points_by_label.items() for at in places]
     markup = {"type": "Fiducial", "coordinateSystem": "RAS", "controlPoints": points}
     path.write_text(json.dumps({"markups": [markup]}), encoding="utf-8")

@@ -12,6 +12,7 @@ from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
 from airwayvessel.contract.errors import InputError
 from airwayvessel.scene import packages, views, widgets
 from airwayvessel.scene.case import Case, forget_deleted_scans
+from airwayvessel.scene.parameter_form import ParameterForm
 from airwayvessel.scene.shared_worker import WORKER
 from airwayvessel.scene.steps import Runner, Step, Steps, explain
 
@@ -19,10 +20,21 @@ _SCAN = "Scan"
 _ERROR_STYLE = "color: #d9372b; font-weight: bold"  # readable on Slicer's light and dark themes
 
 
+def introduce(module: Any, title: str, help_text: str) -> None:
+    """Fill in what Slicer shows about one of our modules."""
+    module.title = title
+    module.categories = ["AirwayVessel"]
+    module.dependencies = ["Markups", "SegmentEditor", "Tables"]
+    module.contributors = ["The AirwayVessel contributors"]
+    module.helpText = f"{help_text} For research, not for diagnosis."
+    module.acknowledgementText = "Part of AirwayVessel, under the BSD 3-Clause licence."
+
+
 class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
     """A subclass sets `logic`, and fills in `build`, `show` and `work`."""
 
     logic: Any
+    parameter_form: ParameterForm
     is_open = False
 
     def build(self) -> None:
@@ -155,6 +167,9 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
             self.show(self._usable_case())
         finally:
             self._showing = False
+
+    def _store_parameters(self) -> None:
+        self.change(lambda case: case.set_parameters(self.parameter_form.values()))
 
     def _watch_scan(self) -> None:
         """A node can be filled with another patient's voxels, and is then another case."""

@@ -41,7 +41,11 @@ class PointsRow(slicer.util.VTKObservationMixin):
             self.stop_placing()  # or clicks on the next scan would go into the last one's list
             self.removeObservers()
             if node is not None:
-                for event in (node.PointPositionDefinedEvent, node.PointRemovedEvent):
+                for event in (
+                    node.PointPositionDefinedEvent,
+                    node.PointRemovedEvent,
+                    node.PointEndInteractionEvent,
+                ):
                     self.addObserver(node, event, self._on_change)
         self._case, self._node = case, node
         count = node.GetNumberOfDefinedControlPoints() if node else 0

@@ -15,7 +15,8 @@ from airwayvessel.scene.segmentations import read_segmentation
 from airwayvessel.scene.shared_worker import WORKER
 from airwayvessel.scene.steps import finish, pause
 
-SMALL_PHANTOM = {"scale": 0.5, "spacing_mm": (1.0, 0.8, 0.8)}
+SMALL_PHANTOM: dict[str, Any] = {"scale": 0.5, "spacing_mm": (1.0, 0.8, 0.8)}
+_TURNS_TO_START = 4  # a changed point starts its run by way of two timers
 _PATIENCE_S = 1800  # only so that a hang ends: a first run may download and compile
 
 
@@ -38,6 +39,8 @@ def press(panel: Any, button: Any) -> str:
     """Click, wait for the work to end, and return the panel's message."""
     pause()
     button.click()
+    for _ in range(_TURNS_TO_START):
+        pause()
     wait_until(lambda: not panel.runner.busy)
     return str(panel.message.text)
 
@@ -53,17 +56,29 @@ def load_scan(path: Path) -> Any:
     return scan
 
 
-def load_phantom(**options: Any) -> tuple[Any, Any]:
-    """A generated chest CT, and a segmentation of its known airways."""
+def load_phantom(known: str = "airways", **options: Any) -> tuple[Any, Any]:
+    """A generated chest CT, and a segmentation of its `known` airways or vessels."""
     if not packages.installed() and packages.ask_to_install():
         finish(packages.install())
     with WORKER.job() as (worker, folder):
-        ct, airways = folder / "Phantom.nrrd", folder / "airways.seg.nrrd"
-        finish(worker.run(Request(PHANTOM_JOB, {"ct": str(ct), "airways": str(airways), "options": options})))
-        return load_scan(ct), slicer.mrmlScene.AddNode(read_segmentation(airways))
+        paths = {"ct": folder / "Phantom.nrrd"} | {
+            name: folder / f"{name}.seg.nrrd" for name in ("airways", "vessels")
+        }
+        finish(
+            worker.run(
+                Request(PHANTOM_JOB, {name: str(paths[name]) for name in paths} | {"options": options})
+            )
+        )
+        return load_scan(paths["ct"]), slicer.mrmlScene.AddNode(read_segmentation(paths[known]))
+
+
+def labels(segmentation: Any, scan: Any) -> np.ndarray:
+    """On the scan's grid, with the segments numbered from 1."""
+    values = np.zeros(slicer.util.arrayFromVolume(scan).shape, np.uint8)
+    for value, segment_id in reversed(list(enumerate(segmentation.GetSegmentation().GetSegmentIDs(), 1))):
+        values[slicer.util.arrayFromSegmentBinaryLabelmap(segmentation, segment_id, scan) != 0] = value
+    return values
 
 
 def lumen(airways: Any, scan: Any) -> np.ndarray:
-    """The first segment, as booleans on the scan's grid."""
-    segment_id = airways.GetSegmentation().GetNthSegmentID(0)
-    return np.asarray(slicer.util.arrayFromSegmentBinaryLabelmap(airways, segment_id, scan) != 0)
+    return labels(airways, scan) == 1

@@ -29,6 +29,12 @@ Steps = Generator[Step, None, Result]
 
 def watched(steps: Steps[Result], check: Callable[[], None]) -> Steps[Result]:
     """The same work, ended as soon as `check` raises: between two steps, a user may do anything."""
+    return _each(steps, lambda step: step, check)
+
+
+def _each(
+    steps: Steps[Result], convert: Callable[[Step], Step], check: Callable[[], None] = lambda: None
+) -> Steps[Result]:
     with closing(steps):
         while True:
             check()
@@ -37,7 +43,14 @@ def watched(steps: Steps[Result], check: Callable[[], None]) -> Steps[Result]:
             except StopIteration as end:
                 result: Result = end.value
                 return result
-            yield step
+            yield convert(step)
+
+
+def scaled(steps: Steps[Result], start: float, end: float) -> Steps[Result]:
+    """The same work as a part of a longer one."""
+    return _each(
+        steps, lambda step: Step(step.name, None if step.done is None else start + step.done * (end - start))
+    )
 
 
 def pause() -> None:

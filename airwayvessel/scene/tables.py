@@ -16,6 +16,14 @@ def read_rows(path: Path) -> tuple[list[str], list[Row]]:
         return list(reader.fieldnames or []), list(reader)
 
 
+def rows_of(node: Any) -> list[Row]:
+    names = [node.GetColumnName(column) for column in range(node.GetNumberOfColumns())]
+    return [
+        {name: node.GetCellText(row, n) for n, name in enumerate(names)}
+        for row in range(node.GetNumberOfRows())
+    ]
+
+
 def make_table(names: list[str], rows: list[Row]) -> Any:
     """A node that is in no scene yet. A column with a gap stays text, or the gap would read as 0."""
     node = slicer.vtkMRMLTableNode()

@@ -1,8 +1,11 @@
 """Taking the user to a node, in Slicer's views and modules."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import slicer
+
+from airwayvessel.scene.case import Case
 
 
 def show_scan(scan: Any) -> None:
@@ -16,8 +19,19 @@ def show_scan(scan: Any) -> None:
         logic.PropagateBackgroundVolumeSelection()
 
 
-def centre_3d_views() -> None:
+def show_case(case: Case) -> None:
+    case.show_alone()
+    show_scan(case.scan)
     slicer.util.resetThreeDViews()
+
+
+def point_at(world_ras: Sequence[float]) -> None:
+    """Centre the slice views on a place, and put the crosshair there, which the 3D views show too."""
+    slicer.modules.markups.logic().JumpSlicesToLocation(*world_ras, True)
+    crosshair = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCrosshairNode")
+    crosshair.SetCrosshairRAS(*world_ras)
+    if crosshair.GetCrosshairMode() == crosshair.NoCrosshair:
+        crosshair.SetCrosshairMode(crosshair.ShowSmallBasic)
 
 
 def show_table(table: Any) -> None:

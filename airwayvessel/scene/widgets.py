@@ -33,6 +33,12 @@ def label() -> Any:
     return widget
 
 
+def warning_label() -> Any:
+    widget = label()
+    widget.styleSheet = "color: #c26a00"
+    return widget
+
+
 def say(widget: Any, text: str) -> None:
     """A label with nothing to say takes no room."""
     widget.text = text

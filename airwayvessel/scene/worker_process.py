@@ -31,6 +31,8 @@ class WorkerProcess:
             raise InputError("PythonSlicer is not on the path. Start Slicer by its own launcher.")
         self.folder = PrivateFolder(temporary)
         self.pid: int | None = None
+        self.holds: object = None
+        """What the vessels that it keeps were made from."""
         self.printed: deque[str] = deque(maxlen=100)
         """The last lines that it wrote besides its messages."""
         self._output, self._errors = LineBuffer(), LineBuffer()

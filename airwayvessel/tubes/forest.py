@@ -1,4 +1,4 @@
-"""Voxels as a forest of paths, and the ways to walk and rejoin it."""
+"""Voxels as a forest of paths, and the ways to walk and rejoin it. Parents come before their children."""
 
 from dataclasses import dataclass, replace
 
@@ -31,10 +31,7 @@ class Skeleton:
         return tips
 
     def ancestors(self, rows: np.ndarray, steps: int) -> np.ndarray:
-        """The rows so many steps nearer the root, or the root."""
-        for _ in range(steps):
-            rows = np.where(self.parent[rows] < 0, rows, self.parent[rows])
-        return rows
+        return ancestors(self.parent, rows, steps)
 
     def below(self, chosen: np.ndarray) -> np.ndarray:
         """Which rows are chosen, or have a chosen row between them and their root."""
@@ -79,3 +76,37 @@ def accumulate_down(parent: np.ndarray, values: np.ndarray) -> np.ndarray:
         if parent[row] >= 0:
             totals[row] += totals[parent[row]]
     return totals
+
+
+@njit(cache=True, nogil=True)
+def accumulate_up(parent: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each row, the sum of `values` over it and all beyond it."""
+    totals = values.copy()
+    for row in range(len(parent) - 1, -1, -1):
+        if parent[row] >= 0:
+            totals[parent[row]] += totals[row]
+    return totals
+
+
+def roots(parent: np.ndarray) -> np.ndarray:
+    """For each row, the row of its root."""
+    return accumulate_down(parent, np.where(parent < 0, np.arange(len(parent)), 0.0)).astype(int)
+
+
+def ancestors(parent: np.ndarray, rows: np.ndarray, steps: int) -> np.ndarray:
+    """The rows so many steps nearer the root, or the root."""
+    for _ in range(steps):
+        rows = np.where(parent[rows] < 0, rows, parent[rows])
+    return rows
+
+
+@njit(cache=True, nogil=True)
+def common_ancestors(parent: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """The row where each pair's paths to the root meet, or -1."""
+    forks = np.empty(len(pairs), np.int64)
+    for n in range(len(pairs)):
+        low, high = pairs[n, 0], pairs[n, 1]
+        while low != high:
+            low, high = min(low, high), parent[max(low, high)]
+        forks[n] = low
+    return forks

@@ -1,7 +1,5 @@
 """Tells airway from leak, and learns from a user's points."""
 
-import zipfile
-import zlib
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -14,15 +12,15 @@ from airwayvessel.airways.classical.lessons import lessons_from
 from airwayvessel.airways.classical.svm import Svm
 from airwayvessel.airways.marks import Marks
 from airwayvessel.contract.errors import InputError
+from airwayvessel.imaging.archives import Archive
 from airwayvessel.imaging.volume import Volume
 
 SHIPPED_PATH = Path(__file__).parents[2] / "models" / "airway_classifier.npz"
-FORMAT = "airwayvessel airway classifier"
 FORMAT_VERSION = 1
 """Rises with any change to the features, since the stored samples then mean something else."""
 MOST_SAMPLES = 9_000
 """Retraining holds a kernel matrix of this side: 650 MB."""
-_MOST_BYTES = 16_000_000
+_ARCHIVE = Archive("airway classifier", FORMAT_VERSION)
 _COST = 2.0
 _FARTHEST_SCORE = 5.0
 """In standard deviations. No one feature may put a point out of every sample's reach."""
@@ -54,39 +52,11 @@ class AirwayClassifier:
 
     @classmethod
     def load(cls, source: str | Path | IO[bytes]) -> "AirwayClassifier":
-        try:
-            arrays = _read_arrays(source)
-            if arrays["format"].item() != FORMAT:
-                raise ValueError(FORMAT)
-            if (version := int(arrays["version"].item())) != FORMAT_VERSION:
-                raise InputError(
-                    f"The airway classifier has format version {version}, and this release reads version "
-                    f"{FORMAT_VERSION}. Retrain it from your points."
-                )
-            return cls._from_arrays(arrays)
-        except OSError as error:
-            raise InputError(
-                f"The airway classifier cannot be read: {error.strerror}. Check its path."
-            ) from error
-        except (
-            ValueError,
-            TypeError,
-            KeyError,
-            EOFError,
-            RuntimeError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ) as error:
-            raise InputError(
-                "The file is no airway classifier, or is damaged. Choose a .npz file that AirwayVessel saved."
-            ) from error
+        return _ARCHIVE.load(source, cls._from_arrays)
 
     def save(self, target: str | Path | IO[bytes]) -> None:
-        if isinstance(target, str | Path):
-            with open(target, "wb") as file:  # Given a name, numpy would add a suffix to it.
-                return self.save(file)
         own = {name: value for name, value in vars(self).items() if name != "svm"}
-        np.savez_compressed(target, format=FORMAT, version=FORMAT_VERSION, **own, **vars(self.svm))
+        _ARCHIVE.save(target, own | vars(self.svm))
 
     def decide(self, ct: Volume, points_ras: np.ndarray) -> np.ndarray:
         """A signed value for each point: positive for airway, and beyond 1 either way when it is sure."""
@@ -136,13 +106,3 @@ def _scaled(features: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> 
     return np.asarray(
         ((features - means) / deviations).clip(-_FARTHEST_SCORE, _FARTHEST_SCORE) / _KERNEL_WIDTH
     )
-
-
-def _read_arrays(source: str | Path | IO[bytes]) -> dict[str, np.ndarray]:
-    with zipfile.ZipFile(source) as archive:
-        if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
-            raise ValueError("too large")
-        return {
-            name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name), allow_pickle=False)
-            for name in archive.namelist()
-        }

@@ -1,0 +1,160 @@
+"""The vessel step, on the nodes of a case."""
+
+import json
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from airwayvessel.contract import jobs as files
+from airwayvessel.contract import messages
+from airwayvessel.contract.errors import NO_LUNGS, NO_TRACHEA, InputError
+from airwayvessel.contract.jobs import VesselJob
+from airwayvessel.contract.labels import AIRWAY_LABELS, LUNG_LABELS, VESSEL_LABELS
+from airwayvessel.contract.messages import Request
+from airwayvessel.contract.parameters import VesselParameters
+from airwayvessel.scene import edits, export, results, segmentations, tables, vessel_model, vessel_points
+from airwayvessel.scene.airway_logic import AirwayLogic
+from airwayvessel.scene.airway_nodes import AIRWAYS, LUNG_MASK, LUNGS
+from airwayvessel.scene.case import Case
+from airwayvessel.scene.shared_worker import WORKER
+from airwayvessel.scene.steps import Step, Steps, scaled, watched
+from airwayvessel.scene.stored_file import StoredFile
+from airwayvessel.scene.worker_process import WorkerProcess
+
+# The roles of a case's nodes.
+VESSEL_MASK = "VesselMask"
+VESSELS = "Vessels"
+TUBES = "VesselModel"
+SUBTREES = "Subtrees"
+
+_SUMMARY = "VesselSummary"
+_SOLVED_POINTS = "SolvedVesselPoints"
+_PAUSE_S = 0.7
+"""A user who clicks on is not made to wait for the segmentation."""
+
+
+class VesselLogic:
+    """The methods that return `Steps` do nothing until those are run, as by `steps.finish`."""
+
+    def separate(self, case: Case) -> Steps[str]:
+        """Bring the result up to date with the points, the paint and the inputs. Only new inputs are slow."""
+        return watched(self._run(case), case.check_unchanged)
+
+    def retrain(self, case: Case, path: Path) -> Steps[str]:
+        """Save a forest that has learnt this scan's corrections."""
+
+        def steps() -> Steps[str]:
+            yield from self._run(case)
+            with WORKER.job() as (worker, folder):
+                made = folder / files.FOREST_FILE
+                yield from worker.run(Request(messages.RETRAIN_VESSELS_JOB, {"file": str(made)}))
+                path.write_bytes(made.read_bytes())
+            return f"Saved {path.name}. Load it on another scan to use it there."
+
+        return watched(steps(), case.check_unchanged)
+
+    def summary(self, case: Case) -> dict[str, Any]:
+        """The warnings, and the measures unless the segmentation is behind the model."""
+        return dict(json.loads(case.text(_SUMMARY) or "{}"))
+
+    def points_are_solved(self, case: Case) -> bool:
+        return json.dumps(vessel_points.current(case)) == case.text(_SOLVED_POINTS)
+
+    def paint(self, case: Case) -> StoredFile:
+        return StoredFile(case, "VesselPaint")
+
+    def forest(self, case: Case) -> StoredFile:
+        return StoredFile(case, "VesselForest")
+
+    def _run(self, case: Case) -> Steps[str]:
+        start = 0.0
+        if case.node(AIRWAYS) is None and case.node(TUBES) is None:
+            start = 0.45
+            try:
+                yield from scaled(AirwayLogic().segment(case), 0, start)
+            except InputError as error:
+                if str(error) not in (NO_TRACHEA, NO_LUNGS):  # the worker knows whether it can do without
+                    raise
+        with WORKER.job() as (worker, folder):
+            yield from scaled(self._prepare(case, worker, folder), start, 0.85)
+            notes: list[str] = []
+            while True:
+                absorbed = yield from self._label(case, worker, folder, notes)
+                deadline = time.monotonic() + _PAUSE_S
+                while self.points_are_solved(case) and time.monotonic() < deadline:
+                    yield Step("Drawing both trees", 0.9)
+                if self.points_are_solved(case):
+                    yield from self._draw(case, worker, folder, absorbed, notes)
+                if self.points_are_solved(case):
+                    return " ".join(["Done.", *notes])
+
+    def _prepare(self, case: Case, worker: WorkerProcess, folder: Path) -> Steps[None]:
+        masks = {
+            "lungs": (case.node(LUNG_MASK) or case.node(LUNGS), LUNG_LABELS),
+            "airways": (case.node(AIRWAYS), AIRWAY_LABELS),
+            "vessels": (case.node(VESSEL_MASK), VESSEL_LABELS),
+        }
+        given = {name: mask for name, mask in masks.items() if mask[0] is not None}
+        parameters = case.parameters(VesselParameters)
+        states = {
+            name: (edits.fingerprint(node), export.placing(node, case.scan))
+            for name, (node, _) in given.items()
+        }
+        inputs = case.identity, states, parameters, self.forest(case).text
+        if worker.holds == inputs:
+            return
+        worker.holds = None
+        paths: dict[str, Any] = yield from export.write_inputs(case.scan, given, folder)
+        model = self.forest(case).write(folder / files.FOREST_FILE)
+        job = VesselJob(**paths, out=str(folder), model=model, parameters=parameters)
+        with export.naming_nodes({paths["ct"]: case.scan} | {paths[name]: given[name][0] for name in given}):
+            yield from worker.run(Request(messages.PREPARE_VESSELS_JOB, asdict(job)))
+        worker.holds = inputs
+
+    def _label(self, case: Case, worker: WorkerProcess, folder: Path, notes: list[str]) -> Steps[str | None]:
+        """Show the new model. Returns the fingerprint of an edited segmentation whose edits are now paint."""
+        points, old = vessel_points.current(case), case.node(VESSELS)
+        export.write_points(points, folder / "points.mrk.json")
+        arguments: dict[str, Any] = {"out": str(folder), "points": str(folder / "points.mrk.json")}
+        arguments["painted"] = self.paint(case).write(folder / "painted.seg.nrrd")
+        absorbed, edited = None, folder / "edited.seg.nrrd"
+        if old is not None and not edits.is_as_made(old):
+            export.write_mask(old, VESSEL_LABELS, case.scan, edited)
+            arguments |= {"edited": str(edited), "before": _as_made(case).write(folder / "before.seg.nrrd")}
+            names = {each.GetName() for each in segmentations.segments(old.GetSegmentation())}
+            absorbed = edits.fingerprint(old) if names <= {each.name for each in VESSEL_LABELS} else None
+        with export.naming_nodes({str(edited): old} if old else {}):
+            summary = yield from worker.run(Request(messages.LABEL_VESSELS_JOB, arguments), 0.85, 0.9)
+        if (folder / files.PAINT_FILE).exists():
+            self.paint(case).keep(folder / files.PAINT_FILE)
+        if results.refill(
+            case, TUBES, vessel_model.read_tubes(folder / files.TUBES_FILE), "vessel model", notes
+        ):
+            vessel_model.style_tubes(case.node(TUBES))
+        notes += results.replace(
+            case, SUBTREES, tables.make_table(*tables.read_rows(folder / files.SUBTREES_FILE)), "subtrees"
+        )
+        case.set_text(_SUMMARY, json.dumps(summary))
+        case.set_text(_SOLVED_POINTS, json.dumps(points))
+        return absorbed
+
+    def _draw(
+        self, case: Case, worker: WorkerProcess, folder: Path, absorbed: str | None, notes: list[str]
+    ) -> Steps[None]:
+        measures = yield from worker.run(Request(messages.DRAW_VESSELS_JOB, {"out": str(folder)}), 0.9, 0.95)
+        yield Step("Reading the vessels", 0.95)
+        new = segmentations.read_segmentation(folder / files.VESSELS_FILE)
+        yield Step("Reading the vessels", 0.98)
+        segmentations.crop(new)
+        if (old := case.node(VESSELS)) is not None and absorbed and edits.fingerprint(old) == absorbed:
+            edits.mark_as_made(old)
+        results.refill(case, VESSELS, new, "vessels", notes)
+        case.node(VESSELS).SetReferenceImageGeometryParameterFromVolumeNode(case.scan)
+        _as_made(case).keep(folder / files.VESSELS_FILE)
+        case.set_text(_SUMMARY, json.dumps(self.summary(case) | measures))
+
+
+def _as_made(case: Case) -> StoredFile:
+    """The last segmentation as the worker wrote it. Where the node differs, a user has painted."""
+    return StoredFile(case, "VesselsAsMade")

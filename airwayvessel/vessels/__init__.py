@@ -1,0 +1,1 @@
+"""Pulmonary vessels: finding them, and telling arteries from veins."""

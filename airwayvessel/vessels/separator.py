@@ -1,0 +1,151 @@
+"""One scan's vessels, ready to be labelled again and again as a user corrects them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from airwayvessel.contract.errors import InputError
+from airwayvessel.contract.labels import ARTERY, ERASED, LUNG_LABELS, UNDECIDED, VEIN
+from airwayvessel.contract.parameters import VesselParameters
+from airwayvessel.imaging.volume import Volume
+from airwayvessel.tubes.branch import Branch
+from airwayvessel.vessels import paper
+from airwayvessel.vessels.corrections import VesselMarks, constrain
+from airwayvessel.vessels.features import Bronchi, describe
+from airwayvessel.vessels.forest import VesselForest
+from airwayvessel.vessels.graph import VesselGraph
+from airwayvessel.vessels.hilum import Tubes, connect
+from airwayvessel.vessels.separation import TreeCut, evidence
+from airwayvessel.vessels.subtrees import Subtree, divide
+from airwayvessel.vessels.voxels import blood_volumes, find_owners, owners_in
+
+LEAST_AIRWAY_MM = 400.0
+"""In one lung. With less, the benchmark's accuracy falls away, and the lung is left undecided."""
+_GIVEN_PREFERENCE = 2.0
+_MOST_MARGIN_UNSURE = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Labelling:
+    tubes: Tubes
+    labels: np.ndarray
+    """For each node of the tubes; 0 for one that is not shown."""
+    subtree_of: np.ndarray
+    """For each of the graph's particles, or -1."""
+    subtrees: list[Subtree]
+    decided: dict[int, bool]
+    """By the value of each lung, or under 0 if there are none."""
+    is_sure: bool
+    """Whether the airway tree is long enough in every lung, or the labels were given."""
+    taught: np.ndarray
+    painted: Volume | None
+    warnings: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class VesselTree:
+    labels: Volume
+    """ARTERY, VEIN and UNDECIDED, on the CT's grid."""
+    labelling: Labelling
+    volumes_ml: dict[str, float | None]
+
+
+class Separator:
+    def __init__(
+        self,
+        ct: Volume,
+        graph: VesselGraph,
+        lungs: Volume,
+        airways: tuple[Volume, list[Branch]],
+        forest: VesselForest,
+        parameters: VesselParameters,
+        given: Volume | None = None,
+    ) -> None:
+        """A `given` mask says where the vessels are. If it has arteries and veins, it also says which."""
+        self.graph, self._ct, self._airways, self._given, self._forest = graph, ct, airways[0], given, forest
+        bronchi = Bronchi.of(airways[1])
+        self.features = describe(graph, ct, bronchi)
+        self._airway_mm = {
+            int(side): float(bronchi.lengths_mm[lungs.at(bronchi.points_ras) == side].sum())
+            for side in np.unique(graph.side[graph.side > 0])
+        } or {0: 0.0}
+        self._trees = TreeCut(graph)
+        self._cut: TreeCut | paper.PaperCut = self._trees
+        known = given.at(graph.points_ras) if given else np.zeros(0)
+        self.is_given = given is not None and all(
+            (given.voxels == each.value).any() for each in (ARTERY, VEIN)
+        )
+        if self.is_given:
+            self._evidence = _GIVEN_PREFERENCE * (1.0 * (known == ARTERY.value) - (known == VEIN.value))
+        elif parameters.separation == "paper":
+            self._cut = paper.PaperCut(graph)
+            chance = forest.artery_chance(self.features, "paper")
+            self._evidence = paper.terminal_links(chance, paper.trusted(graph, bronchi))
+        else:
+            self._evidence = evidence(graph, self.features, forest)
+        self.signs = self._cut.solve(self._evidence)
+        """Before any correction, and whether or not they are sure: 1 for artery and -1 for vein."""
+
+    def label(self, marks: VesselMarks | None = None, painted: Volume | None = None) -> Labelling:
+        """`painted` holds ARTERY, VEIN and ERASED voxels, which stay as they are."""
+        graph = self.graph
+        wishes = constrain(graph, self._evidence, self.signs, marks or VesselMarks(), painted)
+        signs = self._cut.solve(wishes.preference, wishes.guess) if wishes.pinned.any() else self.signs
+        margins = self._trees.margins(signs, wishes.preference)
+        guided = {-1, 1} <= set(wishes.pinned.tolist())
+        decided, warnings = {}, list(wishes.warnings)
+        lung_of = self._nearest_lungs()
+        for side, length_mm in self._airway_mm.items():
+            decided[side] = self.is_given or guided or length_mm >= LEAST_AIRWAY_MM
+            if length_mm < LEAST_AIRWAY_MM and not self.is_given:
+                warnings.append(_doubt(side, length_mm, guided))
+                margins[lung_of == side] = np.minimum(margins[lung_of == side], _MOST_MARGIN_UNSURE)
+        is_decided = np.isin(lung_of, [side for side in decided if decided[side]])
+        tubes = connect(graph, signs, is_decided, wishes.anchors)
+        labels = np.select([tubes.signs > 0, tubes.signs < 0], [ARTERY.value, VEIN.value]).astype(np.uint8)
+        own = labels[: len(signs)]
+        own[graph.shown & ~is_decided & ~wishes.taught] = UNDECIDED.value
+        margins[(own == UNDECIDED.value) | self.is_given] = np.nan
+        is_sure = self.is_given or min(self._airway_mm.values()) >= LEAST_AIRWAY_MM
+        return Labelling(
+            tubes, labels, *divide(graph, own, margins), decided, is_sure, wishes.taught, painted, warnings
+        )
+
+    def draw(self, labelling: Labelling) -> VesselTree:
+        """Every voxel gets its particle's label."""
+        tubes, given, count = labelling.tubes, self._given, len(self.signs)
+        owners = owners_in(given, tubes) if given else find_owners(self._ct, tubes, self._airways)
+        at, values = tuple(owners.indices.T), labelling.labels[owners.nodes]
+        if given and self.is_given:
+            values = np.where((tubes.signs == self.signs)[owners.nodes], given.voxels[at], values)
+        labels = self._ct.with_voxels(np.zeros(self._ct.shape, np.uint8))
+        labels.voxels[at] = values
+        if labelling.painted:
+            paint = labelling.painted.voxels
+            np.copyto(labels.voxels, paint * (paint != ERASED.value), where=paint > 0)
+        side = np.pad(self.graph.side, (0, len(tubes.signs) - count))
+        return VesselTree(labels, labelling, blood_volumes(labels, tubes, side, labelling.decided))
+
+    def retrained(self, labelling: Labelling) -> VesselForest:
+        """A forest that has also learnt the particles that the user has spoken for."""
+        rows = np.flatnonzero(labelling.taught & (self.graph.side > 0))
+        if not len(rows):
+            raise InputError(
+                "There is nothing to learn from. Mark some arteries or veins in the lungs first."
+            )
+        return self._forest.retrained(self.features[rows], labelling.tubes.signs[rows] > 0)
+
+    def _nearest_lungs(self) -> np.ndarray:
+        graph, sides = self.graph, np.array(list(self._airway_mm))
+        nearest = np.linalg.norm(graph.points_ras[:, None] - graph.hila_ras, axis=2).argmin(axis=1)
+        return np.where(graph.side > 0, graph.side, sides[np.minimum(nearest, len(sides) - 1)])
+
+
+def _doubt(side: int, airway_mm: float, guided: bool) -> str:
+    lung = next((f"the {each.name.lower()}" for each in LUNG_LABELS if each.value == side), "this scan")
+    cause = (
+        f"The airway tree in {lung} is only {airway_mm:.0f} mm long, too short to tell arteries from veins"
+    )
+    if guided:
+        return f"{cause}. The labels there are unsure: they rest on your points and on the vessels' shapes."
+    return f"{cause}, so they are undecided. Mark a point in the pulmonary trunk, and one in the left atrium."
