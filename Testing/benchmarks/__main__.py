@@ -1,4 +1,4 @@
-"""Measure the airway step on the shared data: python -m Testing.benchmarks [PART ...]"""
+"""Measure the steps on the shared data: python -m Testing.benchmarks [PART ...]"""
 
 import argparse
 
@@ -7,12 +7,20 @@ from Testing.benchmarks.accuracy import real_scans
 from Testing.benchmarks.plugs import plugged_scans
 from Testing.benchmarks.simulated import simulated_trees
 from Testing.benchmarks.speed import whole_command
+from Testing.benchmarks.vessels import real_tree, stages
+from Testing.benchmarks.vessels import scans as real_vessels
 
 PARTS = {
     "network": lambda arguments: real_scans("network"),
     "classical": lambda arguments: real_scans("classical"),
     "simulated": lambda arguments: simulated_trees(),
     "plugs": lambda arguments: plugged_scans(),
+    "vessel-points": lambda arguments: real_vessels.labelled_points(),
+    "vessel-confidence": lambda arguments: real_vessels.confidence(),
+    "vessel-stability": lambda arguments: real_vessels.stability(),
+    "vessel-pruning": lambda arguments: stages.pruned_airways(),
+    "vessel-stages": lambda arguments: stages.paper_stages(),
+    "vessel-simulated": lambda arguments: real_tree.two_points(),
     "speed": lambda arguments: whole_command(arguments.peer, arguments.scans),
 }
 

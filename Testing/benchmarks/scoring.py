@@ -71,6 +71,13 @@ def distance_to(points, others):
     )
 
 
+def label_near(labels, points, within_mm=2):
+    """The label of the nearest labelled voxel, or 0 if none is near."""
+    indices = np.argwhere(labels.voxels)
+    _, nearest = KDTree(labels.to_ras(indices)).query(points, distance_upper_bound=within_mm)
+    return np.append(labels.voxels[tuple(indices.T)], 0)[nearest]
+
+
 def joined_to_trachea(labels, reference):
     box = bounding_box(labels.voxels)
     pieces, _ = ndimage.label(labels.voxels[box], np.ones((3, 3, 3)))

@@ -22,16 +22,17 @@ def whole_command(peer, names):
         # An empty cache makes the first run a true one.
         environment = os.environ | {"NUMBA_CACHE_DIR": str(work / "compiled")}
 
-        def ours(ct, *options):
-            words = [sys.executable, "-m", "airwayvessel", "airways", ct, "-o", work / "out", *options]
+        def ours(ct, *options, command="airways"):
+            words = [sys.executable, "-m", "airwayvessel", command, ct, "-o", work / "out", *options]
             return _measured(words, environment)
 
         for name in names:
             ct = work / "ct.nrrd"
             scan = read_ct(shared_data.scan_folder(name))
             write_volume(scan.orientation.to_stored(scan.volume), ct, compress=False)
-            first_s = ours(ct)[0] if name == names[0] else None
+            first_s = first_vessels_s = None
             if name == names[0]:
+                first_s, first_vessels_s = ours(ct)[0], ours(ct, command="vessels")[0]
                 ours(ct, "--method", "classical")
             seconds, megabytes = zip(*(ours(ct) for _ in range(REPEATS)), strict=True)
             row = {
@@ -42,6 +43,12 @@ def whole_command(peer, names):
                 "peak_mb": round(max(megabytes)),
                 "from_dicom_s": ours(shared_data.scan_folder(name))[0],
                 "classical_s": ours(ct, "--method", "classical")[0],
+            }
+            vessels_s, vessels_mb = ours(ct, command="vessels")
+            row |= {
+                "first_vessels_s": first_vessels_s,
+                "vessels_s": vessels_s,
+                "vessels_mb": round(vessels_mb),
             }
             if peer:
                 places = {"ct": ct, "lungs": work / "out" / LUNGS_FILE, "out": work}

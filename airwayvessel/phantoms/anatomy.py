@@ -4,11 +4,11 @@ A shape is a function of the three coordinates that is positive inside, and near
 distance to it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from airwayvessel.phantoms.trees import TubeTree, alongside, fill_space, with_twigs
+from airwayvessel.phantoms.trees import TubeTree, alongside, clear_of, fill_space, with_twigs
 
 Coordinate = np.ndarray
 
@@ -80,12 +80,21 @@ def grow_trees(bronchi: TubeTree, rng: np.random.Generator, ends: int = 5000) ->
     )
 
 
-def main_arteries(arteries: TubeTree) -> TubeTree:
+def untangled(trees: Trees) -> Trees:
+    """With the main arteries, and no vessel that runs through a bronchus or through the other tree."""
+    walls = trees.bronchi.with_radii(trees.bronchi.radii + 0.8 * trees.wall_mm)
+    arteries = clear_of(_with_main_arteries(trees.arteries), [walls], 0.0)
+    return replace(trees, arteries=arteries, veins=clear_of(trees.veins, [walls, arteries], 1.0))
+
+
+def _with_main_arteries(arteries: TubeTree) -> TubeTree:
     """From the pulmonary trunk to where each of the arteries beside the bronchi starts."""
     parents, points, radii = map(np.array, zip(*_MAIN_ARTERIES, strict=True))
     starts = np.flatnonzero((arteries.radii > 0) & (arteries.radii[arteries.parents] == 0))
     nearest = np.linalg.norm(arteries.points[starts, None] - points, axis=2).argmin(axis=1)
-    return TubeTree(points, parents, radii).extended(arteries.points[starts], nearest, arteries.radii[starts])
+    joined = arteries.parents.copy()
+    joined[starts] = len(joined) + nearest
+    return replace(arteries, parents=joined).extended(points, parents + len(joined), radii)
 
 
 def _points_in_lungs(count: int, rng: np.random.Generator) -> np.ndarray:

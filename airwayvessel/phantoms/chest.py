@@ -40,7 +40,7 @@ def chest_phantom(
 ) -> ChestPhantom:
     """An adult's chest, or at a smaller `scale` a child's, with a mucus plug in one bronchus."""
     rng = np.random.default_rng(seed)
-    trees = anatomy.grow_trees(anatomy.central_bronchi(rng), rng, ends=round(3000 * scale**2))
+    trees = anatomy.untangled(anatomy.grow_trees(anatomy.central_bronchi(rng), rng, round(3000 * scale**2)))
     first, last = np.array(FIELD_MM, float)
     spacing = np.array(spacing_mm) / scale
     canvas = Canvas(tuple(((last - first) / spacing).astype(int)), spacing, first)
@@ -70,16 +70,16 @@ def _add_central_vessels(
     hu: np.ndarray, canvas: Canvas, trees: anatomy.Trees, lumen: np.ndarray, lungs: np.ndarray
 ) -> np.ndarray:
     """Draw the vessels outside the lungs, in a sheath of fat. Returns the labels of all vessels."""
-    both = {VEIN: [trees.veins], ARTERY: [trees.arteries, anatomy.main_arteries(trees.arteries)]}
-    wide = [tree.with_radii(tree.radii * (tree.radii > 2)) for kind in both.values() for tree in kind]
+    both = {VEIN: trees.veins, ARTERY: trees.arteries}
+    wide = [tree.with_radii(tree.radii * (tree.radii > 2)) for tree in both.values()]
     sheath = canvas.tubes(*(tree.with_radii(tree.radii + 2 * np.sign(tree.radii)) for tree in wide))
     hu[(sheath > 0.5) & (lungs == 0) & (hu > FAT_HU)] = FAT_HU
     walls = trees.bronchi.with_radii(trees.bronchi.radii + trees.wall_mm)
     free = 1 - canvas.tubes(walls.with_radii(walls.radii * (walls.radii > 2.5)))
     hu += canvas.tubes(*wide) * free * (1 - lumen) * (TISSUE_HU - hu)
     labels = np.zeros(hu.shape, np.uint8)
-    for label, kind in both.items():
-        labels[(canvas.tubes(*kind) >= 0.5) & (free > 0.5) & (lumen < 0.5)] = label.value
+    for label, tree in both.items():
+        labels[(canvas.tubes(tree) >= 0.5) & (free > 0.5) & (lumen < 0.5)] = label.value
     return labels
 
 

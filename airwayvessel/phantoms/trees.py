@@ -6,10 +6,13 @@ Positions are millimetres from the carina, in the order superior, posterior, lef
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 # A branch's radius follows the share of lung that it serves to this power (Murray's law gives a third).
 RADIUS_EXPONENT = 0.37
 NODES_PER_BRANCH = 3
+_THIN_MM = 0.5
+_BENDING_ROUNDS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +85,41 @@ def alongside(tree: TubeTree, distances: np.ndarray, rng: np.random.Generator) -
     side = np.sin(tree.points @ rng.normal(0, 0.04, (3, 3)) + rng.uniform(0, 7, 3))
     offsets = _unit(_across(side, tree.directions)) * distances[:, None]
     return TubeTree(tree.points + offsets, tree.parents, tree.radii)
+
+
+def clear_of(tree: TubeTree, obstacles: list[TubeTree], gap_mm: float) -> TubeTree:
+    """The same tree bent around others, so that they may touch but do not pass through each other."""
+    solid = [_halved(_halved(each)) for each in obstacles]
+    points, radii = (
+        np.concatenate([getattr(each, name)[each.radii > _THIN_MM] for each in solid])
+        for name in ("points", "radii")
+    )
+    nearby, tree = KDTree(points), _halved(tree)
+    moving = np.flatnonzero(tree.radii > _THIN_MM)
+    shifts, counts = np.zeros(tree.points.shape), np.bincount(tree.parents, minlength=len(tree.parents))
+    for _ in range(_BENDING_ROUNDS):
+        around = shifts[tree.parents] + shifts
+        np.add.at(around, tree.parents, shifts)
+        shifts = (shifts + around / (2 + counts[:, None])) / 2
+        places = (tree.points + shifts)[moving]
+        distances, near = nearby.query(places, 4)
+        overlaps = np.maximum(radii[near] + tree.radii[moving, None] + gap_mm - distances, 0)
+        away = _unit((_unit(places[:, None] - points[near]) * overlaps[..., None]).sum(axis=1))
+        shifts[moving] += away * overlaps.max(axis=1, keepdims=True)
+    return TubeTree(tree.points + shifts, tree.parents, tree.radii)
+
+
+def _halved(tree: TubeTree) -> TubeTree:
+    """With a node in the middle of each tube."""
+    middles = np.arange(len(tree.parents)) + len(tree.parents)
+    widths = (
+        (tree.radii + np.minimum(tree.radii[tree.parents], 1.3 * tree.radii))
+        / 2
+        * (tree.radii[tree.parents] > 0)
+    )
+    return TubeTree(tree.points, middles, tree.radii).extended(
+        (tree.points + tree.points[tree.parents]) / 2, tree.parents, widths
+    )
 
 
 def with_twigs(tree: TubeTree, share: float, rng: np.random.Generator) -> TubeTree:

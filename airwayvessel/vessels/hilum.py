@@ -17,8 +17,10 @@ from airwayvessel.tubes.forest import accumulate_up, roots
 from airwayvessel.tubes.paths import cheapest_paths, number_voxels
 from airwayvessel.vessels.graph import VesselGraph
 
-_LEAST_DEPTH_MM, _AMPLE_DEPTH_MM = 0.6, 9.0
-_WIDEST_MM = 12.0
+_LEAST_DEPTH_MM = 0.6
+_WIDEST_MM, _AMPLE_SHARE = 12.0, 0.75
+"""No way is preferred for being deeper than this share of the widest, or it would seek out the heart."""
+_ADULT_LUNGS_MM = 220.0
 _FLARE = 0.25
 """How fast a vessel may widen toward the heart, in millimetres of radius for each one of length."""
 _TRESPASS = 12.0
@@ -73,6 +75,8 @@ class _Router:
         self._spacing, self._depth = depth.spacing_mm, depth.voxels[is_blood].astype(float)
         self._cells_ras = depth.to_ras(self._indices - 1)
         self._cells, self._graph, self._old = KDTree(self._cells_ras, balanced_tree=False), graph, tubes
+        lungs_mm = np.ptp(graph.points_ras[graph.shown, 0])
+        self._widest_mm = _WIDEST_MM * np.clip(lungs_mm / _ADULT_LUNGS_MM, 0.4, 1)
         self._anchors, self._root = anchors, roots(tubes.parent)
         self._tree_mm = accumulate_up(tubes.parent, graph.tree.step_mm * (graph.side > 0))
         gaps, self._cell_of = self._cells.query(tubes.points_ras, distance_upper_bound=3.0)
@@ -84,7 +88,7 @@ class _Router:
         ):
             self._claims[cells], self._holder[cells] = tubes.signs[row], row
         for sign, points_ras in anchors.items():
-            self._claim(points_ras, np.full(len(points_ras), _AMPLE_DEPTH_MM), 4 * sign)
+            self._claim(points_ras, np.full(len(points_ras), self._widest_mm), 4 * sign)
         self._columns = [column.tolist() for column in vars(tubes).values()]
         self._node: dict[tuple[int, int], int] = {}
 
@@ -121,7 +125,7 @@ class _Router:
         found = self._search(sign, np.array(backbone))
         joined = np.zeros(len(self._root) + 1, bool)
         starts = [
-            (-1, cell, _ANCHOR_TREE_MM, _WIDEST_MM) for cell in self._cells.query(self._anchors[sign])[1]
+            (-1, cell, _ANCHOR_TREE_MM, self._widest_mm) for cell in self._cells.query(self._anchors[sign])[1]
         ]
         starts += [
             (row, self._cell_of[row], self._tree_mm[row], self._old.radii_mm[row])
@@ -157,7 +161,7 @@ class _Router:
 
     def _search(self, sign: int, sources: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         costs = (1 + _TRESPASS * np.maximum(-sign * self._claims, 0) ** 2) / np.minimum(
-            self._depth, _AMPLE_DEPTH_MM
+            self._depth, _AMPLE_SHARE * self._widest_mm
         ) ** 2
         parent, totals = np.full(len(costs), -1), np.full(len(costs), np.inf)
         cheapest_paths(self._indices, self._rows, costs, self._spacing, sources, parent, totals)
@@ -179,7 +183,7 @@ class _Router:
             return []
         points, parent, radii, signs = self._columns
         nodes = list(range(len(parent), len(parent) + len(way)))
-        widths = np.minimum(self._depth[way], np.minimum(limits_mm, _WIDEST_MM))
+        widths = np.minimum(self._depth[way], np.minimum(limits_mm, self._widest_mm))
         points += ndimage.gaussian_filter1d(self._cells_ras[way], 1.2, axis=0, mode="nearest").tolist()
         radii += ndimage.gaussian_filter1d(widths, 1.2, mode="nearest").tolist()
         parent += [*nodes[1:], goal]

@@ -23,10 +23,13 @@ _TRUSTED_MM = (18.0, 32.0)
 def evidence(graph: VesselGraph, features: np.ndarray, forest: VesselForest) -> np.ndarray:
     """Each particle's preference for artery."""
     bronchial, shape = (_log_odds(forest.artery_chance(features, view)) for view in ("bronchial", "shape"))
-    trust = np.interp(features[:, MEAN_DISTANCE], _TRUSTED_MM, (1, 0)) * np.minimum(graph.radii_mm / 0.9, 1)
+    trust = np.interp(features[:, MEAN_DISTANCE], _TRUSTED_MM, (1, 0))
+    bronchial *= trust * np.minimum(graph.radii_mm / 0.9, 1)
+    # The usual anatomy gives way to this patient's own bronchi, where there are any.
+    shape *= 1 - 0.7 * trust
     # Large vessels keep to their places in everyone. Twigs do not.
     constancy = np.interp(accumulate_up(graph.tree.parent, graph.tree.step_mm), (20, 120), (0.4, 2.0))
-    return (_BRONCHIAL_WEIGHT * trust * bronchial + _SHAPE_WEIGHT * constancy * shape) * (graph.side > 0)
+    return (_BRONCHIAL_WEIGHT * bronchial + _SHAPE_WEIGHT * constancy * shape) * (graph.side > 0)
 
 
 def _log_odds(chance: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ class Owners:
 
 
 def find_owners(ct: Volume, tubes: Tubes, airways: Volume) -> Owners:
-    """A thin vessel is a tube of its measured radius. A wide one is seldom round: the image gives its edge."""
+    """A thin vessel is a tube of its measured radius. A wide one is seldom round, and ends at its edge."""
     shown = np.flatnonzero(tubes.signs)
     radii = tubes.radii_mm
     indices, nodes, out_mm = _territories(ct, tubes, shown, np.clip(0.3 * (radii - 1), 0, 1))

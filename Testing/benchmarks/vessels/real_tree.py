@@ -1,18 +1,47 @@
 """CT simulated from a real pair of vessel trees. It has no bronchi, so only two points tell them apart."""
 
+from functools import partial
+
 import numpy as np
 from scipy import ndimage
 
 from airwayvessel.imaging.grids import close, dilate
 from airwayvessel.imaging.resample import resample_block
-from airwayvessel.phantoms.chest import FAT_HU, LUNG_HU, TISSUE_HU, scan, smooth_noise
+from airwayvessel.phantoms.chest import FAT_HU, LUNG_HU, TISSUE_HU, Scanner, scan, smooth_noise
+from airwayvessel.pipeline import airways_for_vessels, analyse_airways, prepare_vessels
+from airwayvessel.vessels.corrections import VesselMarks
 from Testing import shared_data
+from Testing.benchmarks.scoring import Centreline, label_near
+from Testing.benchmarks.simulated import SCANNERS
 
 COARSE_MM = 3.0
 
 
+def two_points():
+    for kernel, scanner in (SCANNERS | {"middling": Scanner()}).items():
+        ct, truth, (trunk_ras, atrium_ras) = simulated_chest(scanner, np.random.default_rng(1))
+        airways = airways_for_vessels(ct, partial(analyse_airways, ct), None, None)
+        separator = prepare_vessels(ct, airways)
+        labels = separator.draw(separator.label(VesselMarks(trunk_ras[None], atrium_ras[None]))).labels
+        right = missed = total = 0
+        for value in (1, 2):
+            line = Centreline.of(truth.with_voxels(np.isin(truth.voxels, (value, 3))))
+            found, lengths = label_near(labels, line.points), line.lengths * (truth.at(line.points) == value)
+            right, missed, total = (
+                right + lengths @ (found == value),
+                missed + lengths @ (found == 0),
+                total + lengths.sum(),
+            )
+        yield {
+            "scanner": kernel,
+            "centreline_mm": total,
+            "right_percent": 100 * right / total,
+            "missed_percent": 100 * missed / total,
+        }
+
+
 def simulated_chest(scanner, rng):
-    """The CT, its lungs, the true labels, and a point in the pulmonary trunk and one in the left atrium."""
+    """The CT, the true labels, and a point in the pulmonary trunk and one in the left atrium."""
     truth = shared_data.vessel_trees()
     truth = truth.regridded(np.pad(truth.voxels, ((16, 0), (0, 0), (0, 0))), (-16, 0, 0))
     shape = (np.multiply(truth.shape, truth.spacing_mm) / COARSE_MM).astype(int)
@@ -39,6 +68,4 @@ def simulated_chest(scanner, rng):
     hu += fine(dilate(lungs, 12, spacing) & ~close(lungs, 60, spacing)) * (TISSUE_HU - hu)
     hu += lung * (LUNG_HU + 22 * smooth_noise(truth.shape, 1.8 / truth.spacing_mm, rng) - hu)
     hu[truth.voxels > 0] = TISSUE_HU
-    sides = np.where(np.arange(truth.shape[2]) * truth.spacing_mm[2] > deepest[1][2] * COARSE_MM, 2, 1)
-    lungs = truth.with_voxels((lung > 0.5) * sides.astype(np.uint8))
-    return scan(truth.with_voxels(hu), scanner, rng), lungs, truth, grid.to_ras(deepest)
+    return scan(truth.with_voxels(hu), scanner, rng), truth, grid.to_ras(deepest)
