@@ -40,16 +40,34 @@ class Stopwatch:
 def save_panel(window, path):
     for section in window.findChildren(ctkCollapsibleButton):
         section.collapsed = False
-    window.resize(460, 760)
+    window.resize(460, max(760, window.sizeHint().height()))
     window.grab().save(str(path))
 
 
-def snapshot(ct, out, runs):
+def time_corrections(panel, count=3):
+    """Give the least certain subtrees the other label, one by one."""
+    from airwayvessel.scene import self_test
+
+    review, case = panel.review, panel.case()
+    for row in range(min(count, review.list.count)):
+        review.list.currentRow = row
+        self_test.pause()
+        watch, start = Stopwatch(), time.perf_counter()
+        (review.vein_button if "artery" in review.list.item(row).text() else review.artery_button).click()
+        self_test.wait_until(lambda: panel.logic.points_are_solved(case))
+        recoloured_s = time.perf_counter() - start
+        self_test.wait_until(lambda: not panel.runner.busy)
+        print(
+            f"Point {row + 1}: {recoloured_s:.2f} s to the recoloured model, {watch.stop():.1f} s to the "
+            f"segmentation. The main thread was blocked for at most {watch.longest_s:.2f} s."
+        )
+
+
+def snapshot(ct, out, runs, module):
     from airwayvessel.scene import packages, self_test
-    from airwayvessel.scene.airway_nodes import AIRWAYS
 
     launcher.lend_packages(packages.folder())
-    panel = self_test.open_panel("AirwaySegmentation")
+    panel = self_test.open_panel(module)
     if ct == "phantom":
         scan, known = self_test.load_phantom()
         slicer.mrmlScene.RemoveNode(known)
@@ -65,9 +83,11 @@ def snapshot(ct, out, runs):
         )
     print(panel.summary.text, panel.warnings.text, sep="\n")
     save_panel(real(panel.parent), out.with_stem(f"{out.stem}_panel"))
-    if panel.case().node(AIRWAYS) is None:
+    if message != "Done.":
         return message
     slicer.app.three_d_view.save(out)
+    if module == "ArteryVeinSeparation":
+        time_corrections(panel)
     return "\n".join(slicer.app.errors) or 0
 
 
@@ -76,13 +96,16 @@ def main():
     parser.add_argument("ct", metavar="CT", help='a volume file, or "phantom"')
     parser.add_argument("out", metavar="OUT.png", type=Path)
     parser.add_argument("--runs", type=int, default=1, help="how often to press Apply")
+    parser.add_argument(
+        "--module", choices=[each.name for each in module_folders()], default="AirwaySegmentation"
+    )
     options = parser.parse_args()
     options.out.parent.mkdir(parents=True, exist_ok=True)
     with display(), TemporaryDirectory() as home:
         application.start(Path(home), module_folders())
         slicer.app.three_d_view = ThreeDView()
         try:
-            return snapshot(options.ct, options.out, max(options.runs, 1))
+            return snapshot(options.ct, options.out, max(options.runs, 1), options.module)
         finally:
             application.stop()
             slicer.app.three_d_view.close()

@@ -24,6 +24,9 @@ _ADULT_LUNGS_MM = 220.0
 _FLARE = 0.25
 """How fast a vessel may widen toward the heart, in millimetres of radius for each one of length."""
 _TRESPASS = 12.0
+_CORE_SHARE = 0.65
+"""Of a main vessel's radius. Its rim may be the other kind, which lies against it with no fat between."""
+_HAIRPIN_MM = 20.0
 _LEAST_TREE_MM, _ANCHOR_TREE_MM = 30.0, 3000.0
 _LONGEST_BACKBONE_MM = 190.0
 
@@ -59,6 +62,16 @@ def connect(
     return router.tubes()
 
 
+def _mouths(graph: VesselGraph, root: np.ndarray) -> np.ndarray:
+    """Where each tree faces the heart. That is its root, unless two veins that meet were strung as one."""
+    from_hilum = np.linalg.norm(graph.points_ras[:, None] - graph.hila_ras, axis=2).min(axis=1)
+    remoteness = from_hilum - 4 * graph.radii_mm - _HAIRPIN_MM * (root == np.arange(len(root)))
+    order = np.argsort(remoteness)
+    is_mouth = np.zeros(len(root), bool)
+    is_mouth[order[np.unique(root[order], return_index=True)[1]]] = True
+    return is_mouth
+
+
 class _Router:
     """Works on the cells of a coarse grid that hold blood."""
 
@@ -78,9 +91,10 @@ class _Router:
         lungs_mm = np.ptp(graph.points_ras[graph.shown, 0])
         self._widest_mm = _WIDEST_MM * np.clip(lungs_mm / _ADULT_LUNGS_MM, 0.4, 1)
         self._anchors, self._root = anchors, roots(tubes.parent)
-        self._tree_mm = accumulate_up(tubes.parent, graph.tree.step_mm * (graph.side > 0))
+        self._tree_mm = accumulate_up(tubes.parent, graph.tree.step_mm * (graph.side > 0))[self._root]
         gaps, self._cell_of = self._cells.query(tubes.points_ras, distance_upper_bound=3.0)
-        self._is_stump = decided & (tubes.parent < 0) & (self._tree_mm > _LEAST_TREE_MM) & np.isfinite(gaps)
+        self._is_stump = decided & _mouths(graph, self._root) & (self._tree_mm > _LEAST_TREE_MM)
+        self._is_stump &= np.isfinite(gaps)
         self._claims, self._holder = np.zeros(len(self._depth), int), np.full(len(self._depth), -1)
         wide = np.flatnonzero((tubes.signs != 0) & (tubes.radii_mm > 1.5) & np.isfinite(gaps))
         for row, cells in zip(
@@ -114,7 +128,7 @@ class _Router:
                     )
                 )
                 nodes = self._lay(way, limits, sign, -1)
-                self._claim(self._cells_ras[way], np.take(self._columns[2], nodes), sign)
+                self._claim(self._cells_ras[way], _CORE_SHARE * np.take(self._columns[2], nodes), sign)
                 return way
         return self._cell_of[stumps[:1]].tolist()
 
@@ -141,10 +155,12 @@ class _Router:
                 way.append(each)
                 if goal >= 0:
                     break
-            if way and self._along(way)[-1] < 8 + 2 * np.sqrt(tree_mm):
+            if way and self._along(way)[-1] < 8 + 2.3 * np.sqrt(tree_mm):
                 nodes = self._lay(way[:-1], radius_mm + _FLARE * self._along(way)[:-1], sign, goal)
                 if row >= 0:
-                    self._columns[1][row], joined[row] = [*nodes, goal][0], True
+                    joined[self._root[row]] = True
+                if row >= 0 and self._root[row] == row:
+                    self._columns[1][row] = [*nodes, goal][0]
 
     def tubes(self) -> Tubes:
         return Tubes(*map(np.array, self._columns))

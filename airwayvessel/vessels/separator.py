@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from airwayvessel.contract.errors import InputError
-from airwayvessel.contract.labels import ARTERY, ERASED, LUNG_LABELS, UNDECIDED, VEIN
+from airwayvessel.contract.labels import ARTERY, ERASED, UNDECIDED, VEIN
 from airwayvessel.contract.parameters import VesselParameters
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.branch import Branch
@@ -15,12 +15,11 @@ from airwayvessel.vessels.features import Bronchi, describe
 from airwayvessel.vessels.forest import VesselForest
 from airwayvessel.vessels.graph import VesselGraph
 from airwayvessel.vessels.hilum import Tubes, connect
+from airwayvessel.vessels.reach import reaches
 from airwayvessel.vessels.separation import TreeCut, evidence
 from airwayvessel.vessels.subtrees import Subtree, divide
 from airwayvessel.vessels.voxels import blood_volumes, find_owners, owners_in
 
-LEAST_AIRWAY_MM = 400.0
-"""In one lung. With less, the benchmark's accuracy falls away, and the lung is left undecided."""
 _GIVEN_PREFERENCE = 2.0
 _MOST_MARGIN_UNSURE = 5.0
 
@@ -36,7 +35,7 @@ class Labelling:
     decided: dict[int, bool]
     """By the value of each lung, or under 0 if there are none."""
     is_sure: bool
-    """Whether the airway tree is long enough in every lung, or the labels were given."""
+    """Whether the airway tree reaches far enough in every lung, or the labels were given."""
     taught: np.ndarray
     painted: Volume | None
     warnings: list[str]
@@ -65,10 +64,6 @@ class Separator:
         self.graph, self._ct, self._airways, self._given, self._forest = graph, ct, airways[0], given, forest
         bronchi = Bronchi.of(airways[1])
         self.features = describe(graph, ct, bronchi)
-        self._airway_mm = {
-            int(side): float(bronchi.lengths_mm[lungs.at(bronchi.points_ras) == side].sum())
-            for side in np.unique(graph.side[graph.side > 0])
-        } or {0: 0.0}
         self._trees = TreeCut(graph)
         self._cut: TreeCut | paper.PaperCut = self._trees
         known = given.at(graph.points_ras) if given else np.zeros(0)
@@ -85,6 +80,7 @@ class Separator:
             self._evidence = evidence(graph, self.features, forest)
         self.signs = self._cut.solve(self._evidence)
         """Before any correction, and whether or not they are sure: 1 for artery and -1 for vein."""
+        self._reaches = reaches(graph, lungs, bronchi, self.features, self.signs)
 
     def label(self, marks: VesselMarks | None = None, painted: Volume | None = None) -> Labelling:
         """`painted` holds ARTERY, VEIN and ERASED voxels, which stay as they are."""
@@ -92,23 +88,22 @@ class Separator:
         wishes = constrain(graph, self._evidence, self.signs, marks or VesselMarks(), painted)
         signs = self._cut.solve(wishes.preference, wishes.guess) if wishes.pinned.any() else self.signs
         margins = self._trees.margins(signs, wishes.preference)
-        guided = {-1, 1} <= set(wishes.pinned.tolist())
-        decided, warnings = {}, list(wishes.warnings)
-        lung_of = self._nearest_lungs()
-        for side, length_mm in self._airway_mm.items():
-            decided[side] = self.is_given or guided or length_mm >= LEAST_AIRWAY_MM
-            if length_mm < LEAST_AIRWAY_MM and not self.is_given:
-                warnings.append(_doubt(side, length_mm, guided))
-                margins[lung_of == side] = np.minimum(margins[lung_of == side], _MOST_MARGIN_UNSURE)
-        is_decided = np.isin(lung_of, [side for side in decided if decided[side]])
-        tubes = connect(graph, signs, is_decided, wishes.anchors)
+        decided, warnings = {each.side: True for each in self._reaches}, list(wishes.warnings)
+        poor = [each for each in self._reaches if not (each.is_enough or self.is_given)]
+        lost, carried_on = np.zeros(len(signs), bool), np.ones(len(signs), bool)
+        for reach in poor:
+            guided = {-1, 1} <= set(wishes.pinned[reach.own | (graph.side == 0)].tolist())
+            warnings.append(reach.doubt(guided))
+            margins[reach.own] = np.minimum(margins[reach.own], _MOST_MARGIN_UNSURE)
+            if not guided:
+                decided[reach.side], lost[reach.lost], carried_on[reach.own] = False, True, False
+        tubes = connect(graph, signs, carried_on, wishes.anchors)
         labels = np.select([tubes.signs > 0, tubes.signs < 0], [ARTERY.value, VEIN.value]).astype(np.uint8)
         own = labels[: len(signs)]
-        own[graph.shown & ~is_decided & ~wishes.taught] = UNDECIDED.value
+        own[graph.shown & lost & ~wishes.taught] = UNDECIDED.value
         margins[(own == UNDECIDED.value) | self.is_given] = np.nan
-        is_sure = self.is_given or min(self._airway_mm.values()) >= LEAST_AIRWAY_MM
         return Labelling(
-            tubes, labels, *divide(graph, own, margins), decided, is_sure, wishes.taught, painted, warnings
+            tubes, labels, *divide(graph, own, margins), decided, not poor, wishes.taught, painted, warnings
         )
 
     def draw(self, labelling: Labelling) -> VesselTree:
@@ -134,18 +129,3 @@ class Separator:
                 "There is nothing to learn from. Mark some arteries or veins in the lungs first."
             )
         return self._forest.retrained(self.features[rows], labelling.tubes.signs[rows] > 0)
-
-    def _nearest_lungs(self) -> np.ndarray:
-        graph, sides = self.graph, np.array(list(self._airway_mm))
-        nearest = np.linalg.norm(graph.points_ras[:, None] - graph.hila_ras, axis=2).argmin(axis=1)
-        return np.where(graph.side > 0, graph.side, sides[np.minimum(nearest, len(sides) - 1)])
-
-
-def _doubt(side: int, airway_mm: float, guided: bool) -> str:
-    lung = next((f"the {each.name.lower()}" for each in LUNG_LABELS if each.value == side), "this scan")
-    cause = (
-        f"The airway tree in {lung} is only {airway_mm:.0f} mm long, too short to tell arteries from veins"
-    )
-    if guided:
-        return f"{cause}. The labels there are unsure: they rest on your points and on the vessels' shapes."
-    return f"{cause}, so they are undecided. Mark a point in the pulmonary trunk, and one in the left atrium."

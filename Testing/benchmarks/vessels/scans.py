@@ -6,9 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import KDTree
 
 from airwayvessel.imaging.read import read_ct
+from airwayvessel.imaging.volume import bounding_box
 from airwayvessel.imaging.write import write_volume
 from airwayvessel.pipeline import prepare_vessels
 from airwayvessel.vessels.forest import VesselForest
@@ -61,7 +63,19 @@ def labelled_points():
             "subtrees": len(shares),
             "mostly_right_percent": 100 * np.mean(shares > 0.5),
             "wholly_right_percent": 100 * np.mean(shares == 1),
+            "joined_percent": _joined_percent(unseen(name)),
         }
+
+
+def _joined_percent(case):
+    """The share of the centrelines that lies in the largest connected piece of its label."""
+    graph, labels = case.separator.graph, case.tree.labels
+    labels, joined = labels.crop(bounding_box(labels.voxels)), np.zeros(len(graph.side), bool)
+    for value in (1, 2):
+        pieces = labels.with_voxels(ndimage.label(labels.voxels == value, np.ones((3, 3, 3)))[0])
+        largest = np.bincount(pieces.voxels[pieces.voxels > 0]).argmax()
+        joined |= label_near(pieces, graph.points_ras) == largest
+    return 100 * np.average(joined, weights=graph.tree.step_mm * graph.shown)
 
 
 def confidence():

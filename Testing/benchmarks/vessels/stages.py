@@ -8,6 +8,7 @@ from airwayvessel.pipeline import analyse_airways
 from airwayvessel.vessels import paper
 from airwayvessel.vessels.features import Bronchi, describe
 from airwayvessel.vessels.forest import VesselForest
+from airwayvessel.vessels.reach import reaches
 from airwayvessel.vessels.separation import TreeCut, evidence
 from Testing import shared_data
 from Testing.benchmarks.scoring import dice
@@ -48,27 +49,27 @@ def _f1_scores(case, rows, is_artery):
 
 
 def pruned_airways():
-    for generation in (-1, 2, 3, 4, 5, 6, 8, 99):
-        lengths_mm, trees, papers = [], [], []
-        for name in shared_data.TRAINING_SCANS:
-            case, (rows, is_artery) = unseen(name), _truth(name)
-            graph = case.separator.graph
-            bronchi = Bronchi.of(
-                [each for each in case.airways.tree.branches if each.generation <= generation]
-            )
-            features = describe(graph, case.ct, bronchi)
-            links = paper.terminal_links(
-                case.forest.artery_chance(features, "paper"), paper.trusted(graph, bronchi)
-            )
-            lengths_mm.append(bronchi.lengths_mm[case.airways.lungs.at(bronchi.points_ras) > 0].sum() / 2)
-            trees.append(
-                np.mean((TreeCut(graph).solve(evidence(graph, features, case.forest))[rows] > 0) == is_artery)
-            )
-            papers.append(np.mean((paper.PaperCut(graph).solve(links)[rows] > 0) == is_artery))
+    for generation in (-1, 3, 4, 5, 6, 7, 8, 99):
+        lungs = [lung for name in shared_data.TRAINING_SCANS for lung in _pruned_lungs(name, generation)]
+        reached, right, paper_right = zip(*lungs, strict=True)
         yield {
             "generations": {-1: "none", 99: "all"}.get(generation, generation),
-            "airway_mm_per_lung": round(np.mean(lengths_mm)),
-            "right_percent": 100 * np.mean(trees),
-            "worst_scan_percent": 100 * np.min(trees),
-            "paper_right_percent": 100 * np.mean(papers),
+            "airway_mm_per_lung": round(np.mean([each.airway_mm for each in reached])),
+            "far_percent": round(100 * np.mean([each.far_share for each in reached])),
+            "right_percent": 100 * np.mean(right),
+            "worst_lung_percent": 100 * np.min(right),
+            "paper_right_percent": 100 * np.mean(paper_right),
+            "lungs_called_unsure": sum(not each.is_enough for each in reached),
         }
+
+
+def _pruned_lungs(name, generation):
+    """For each lung: the tree's reach, and the share of points that our cut and the paper's get right."""
+    case, (rows, is_artery) = unseen(name), _truth(name)
+    graph = case.separator.graph
+    bronchi = Bronchi.of([each for each in case.airways.tree.branches if each.generation <= generation])
+    features = describe(graph, case.ct, bronchi)
+    links = paper.terminal_links(case.forest.artery_chance(features, "paper"), paper.trusted(graph, bronchi))
+    both = TreeCut(graph).solve(evidence(graph, features, case.forest)), paper.PaperCut(graph).solve(links)
+    for reach in reaches(graph, case.airways.lungs, bronchi, features, both[0]):
+        yield reach, *(np.mean(((signs[rows] > 0) == is_artery)[reach.own[rows]]) for signs in both)

@@ -1,0 +1,72 @@
+"""Where the airway tree is too poor to tell arteries from veins. The pruning benchmark sets the bounds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from airwayvessel.contract.labels import LUNG_LABELS
+from airwayvessel.imaging.volume import Volume
+from airwayvessel.tubes.forest import roots
+from airwayvessel.vessels.features import MEAN_DISTANCE, Bronchi
+from airwayvessel.vessels.graph import VesselGraph
+
+LEAST_AIRWAY_MM = 400.0
+FAR_MM, MOST_FAR_SHARE = 45.0, 0.2
+_NEAR_MM, _LEAST_NEAR_SHARE = 25.0, 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Reach:
+    """Of the airway tree in one lung."""
+
+    side: int
+    """The lung's value, or 0 in a scan without lungs."""
+    own: np.ndarray
+    """The particles in this lung, and those of the mediastinum that are nearer to it."""
+    airway_mm: float
+    far_share: float
+    """Of the lung's vessels, by length: those over FAR_MM from the bronchi."""
+    lost: np.ndarray
+    """The particles about which the bronchi say too little."""
+
+    @property
+    def is_enough(self) -> bool:
+        return self.airway_mm >= LEAST_AIRWAY_MM and self.far_share <= MOST_FAR_SHARE
+
+    def doubt(self, guided: bool) -> str:
+        lung = next(
+            (f"the {each.name.lower()}" for each in LUNG_LABELS if each.value == self.side), "this scan"
+        )
+        cause = f"The airway tree in {lung} " + (
+            f"is only {self.airway_mm:.0f} mm long, too short to tell arteries from veins."
+            if self.airway_mm < LEAST_AIRWAY_MM
+            else f"is far from {self.far_share:.0%} of its vessels, too far to tell arteries from veins."
+        )
+        if guided:
+            return f"{cause} The labels there are unsure: they rest on your points and the vessels' shapes."
+        return (
+            f"{cause} Those are undecided. Mark a point in the pulmonary trunk, and one in the left atrium."
+        )
+
+
+def reaches(
+    graph: VesselGraph, lungs: Volume, bronchi: Bronchi, features: np.ndarray, signs: np.ndarray
+) -> list[Reach]:
+    sides = np.unique(graph.side[graph.side > 0]) if graph.side.any() else np.zeros(1, int)
+    nearest = np.linalg.norm(graph.points_ras[:, None] - graph.hila_ras, axis=2).argmin(axis=1)
+    lung_of = np.where(graph.side > 0, graph.side, sides[np.minimum(nearest, len(sides) - 1)])
+    parent, away_mm = graph.tree.parent, features[:, MEAN_DISTANCE]
+    step_mm = graph.tree.step_mm * graph.shown
+    # A vessel that runs beside the bronchi for long enough hands its label on to all its branches.
+    vessel = roots(np.where((signs == signs[parent]) & graph.shown[parent], parent, -1))
+    near_mm, whole_mm = (np.bincount(vessel, mm)[vessel] for mm in (step_mm * (away_mm < _NEAR_MM), step_mm))
+    found = []
+    for side in sides.tolist():
+        own = lung_of == side
+        airway_mm = float(bronchi.lengths_mm[lungs.at(bronchi.points_ras) == side].sum()) if side else 0.0
+        far_share = float(step_mm[own & (away_mm > FAR_MM)].sum() / step_mm[own].sum().clip(1e-9))
+        lost = (airway_mm < LEAST_AIRWAY_MM) | (far_share > MOST_FAR_SHARE) & (
+            near_mm <= _LEAST_NEAR_SHARE * whole_mm
+        )
+        found.append(Reach(side, own, airway_mm, far_share, own & lost))
+    return found
