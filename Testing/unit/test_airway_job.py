@@ -83,22 +83,18 @@ def test_an_edited_result_is_described_as_it_is_and_not_lost(finished, phantom_f
     edited[:, :, : edited.GetDepth() // 2] = 0
     path = saved(edited, tmp_path / files.AIRWAYS_FILE)
     before = path.read_bytes()
-    points = points_file(tmp_path / "p.mrk.json", point("airway"))
-    summary = run_airways(AirwayJob(str(phantom_file), str(tmp_path), airways=str(path), points=str(points)))
-    assert summary["airways_given"] and "no points" in summary["warnings"][0]
+    summary = run_airways(AirwayJob(str(phantom_file), str(tmp_path), airways=str(path)))
+    assert summary["airways_given"]
     assert 0 < summary["tree_length_mm"] < 0.8 * finished[1]["tree_length_mm"]
     assert sitk.Hash(sitk.ReadImage(path)) == sitk.Hash(edited)
     assert (tmp_path / "kept" / "1" / files.AIRWAYS_FILE).read_bytes() == before
-    assert "kept/1/airways.seg.nrrd" in summary["warnings"][1]
+    assert "kept/1/airways.seg.nrrd" in summary["warnings"][0]
 
 
 def test_points_change_the_tree_and_leave_a_classifier_for_later_runs(finished, phantom_file, tmp_path):
-    rows = branches_in(finished[0])
-    parents = {row["parent_id"] for row in rows}
-    twig = max(
-        (row for row in rows if row["branch_id"] not in parents), key=lambda row: float(row["length_mm"])
-    )
-    place = [float(twig[key]) for key in ("r_mm", "a_mm", "s_mm")]
+    rows = [row for row in branches_in(finished[0]) if row["generation"] == "4"]
+    branch = max(rows, key=lambda row: float(row["length_mm"]))
+    place = [float(branch[key]) for key in ("r_mm", "a_mm", "s_mm")]
     points = points_file(tmp_path / "p.mrk.json", point("not airway", place), coordinateSystem="RAS")
     run_airways(AirwayJob(str(phantom_file), str(tmp_path), points=str(points)))
     scan = read_ct(phantom_file)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from airwayvessel.cli.arguments import allowed_values, build_parser, option_name
-from airwayvessel.contract.parameters import AirwayParameters
+from airwayvessel.contract.parameters import AirwayParameters, VesselParameters
 from airwayvessel.imaging import limits
 from airwayvessel.imaging.markups import MAX_MARKUPS_BYTES
 
@@ -46,7 +46,7 @@ def test_the_contract_needs_only_the_standard_library():
 def parameter_rows():
     return [
         f"| `{option_name(each)}` | `{each.name}` | {each.default} | {allowed_values(each)} | {each.help} |"
-        for each in AirwayParameters.declared()
+        for each in (*AirwayParameters.declared(), *VesselParameters.declared())
     ]
 
 
@@ -56,8 +56,9 @@ def test_the_manual_lists_the_parameters_as_declared():
 
 
 def test_the_manual_lists_every_option_and_no_other(capsys):
-    with pytest.raises(SystemExit):
-        build_parser().parse_args(["airways", "--help"])
+    for command in ("airways", "vessels"):
+        with pytest.raises(SystemExit):
+            build_parser().parse_args([command, "--help"])
     options = set(re.findall(r"--[a-z][a-z-]+(?<!-)", capsys.readouterr().out)) - {"--help"}
     assert set(re.findall(r"^\| `(--[a-z-]+)", MANUAL, re.MULTILINE)) == options
 
@@ -79,4 +80,6 @@ def test_the_manuals_python_examples_run(phantom_file, tmp_path, monkeypatch, ca
     Path("ct.nrrd").write_bytes(phantom_file.read_bytes())
     Path("examples.py").write_text("".join(re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)))
     runpy.run_path("examples.py")
-    assert [float(line.split()[0]) > 500 for line in capsys.readouterr().out.splitlines()] == [True, True]
+    airway_mm, again_mm, artery_ml, again_ml = map(float, capsys.readouterr().out.split())
+    assert airway_mm == pytest.approx(again_mm, rel=0.2) and airway_mm > 500
+    assert artery_ml == pytest.approx(again_ml, abs=0.01) and artery_ml > 3
