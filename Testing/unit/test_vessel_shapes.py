@@ -103,14 +103,12 @@ def test_two_points_part_two_trees_that_touch(pair, swapped):
     assert not tree.labelling.is_sure and all(each.confidence < 0.8 for each in tree.labelling.subtrees)
 
 
-def test_volumes_are_split_by_cross_section():
-    radii_mm = {"under_5": 1.0, "5_to_10": 1.55, "over_10": 3.0}
-    segments = [((5, 30, 20 + 25 * n), (95, 40, 22 + 25 * n), r) for n, r in enumerate(radii_mm.values())]
-    separator = separator_of(scan_of(*segments))
+@pytest.mark.parametrize(("section", "radius_mm"), [("under_5", 1.0), ("5_to_10", 1.55), ("over_10", 3.0)])
+def test_a_tubes_volume_counts_under_its_cross_section(section, radius_mm):
+    separator = separator_of(scan_of(((95, 30, 33), (5, 40, 45), radius_mm)))
     volumes = separator.draw(separator.label()).volumes_ml
-    for name, radius_mm in radii_mm.items():
-        true_ml = np.pi * radius_mm**2 * 90.6 / 1000
-        assert volumes[f"right_lung_vessel_{name}_mm2_volume_ml"] == pytest.approx(true_ml, rel=0.2)
+    true_ml = np.pi * radius_mm**2 * 91.3 / 1000
+    assert volumes[f"right_lung_vessel_{section}_mm2_volume_ml"] == pytest.approx(true_ml, rel=0.15)
     assert volumes["left_lung_vessel_volume_ml"] is None
 
 

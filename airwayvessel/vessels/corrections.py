@@ -14,6 +14,8 @@ _CLICK_MM = 2.5
 """How far a click may miss a vessel's surface."""
 _CONVICTION = 1.0
 _TRUNK_MM = 6.0
+_CONTACT_COST = 5.0
+"""A dearer joint may be a mere contact, so a point does not speak for what lies beyond it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +51,12 @@ def constrain(
     preference, guess, pinned = evidence.copy(), signs.copy(), np.zeros(count, int)
     taught = np.zeros(count, bool)
     rows, anchors, warnings = _snapped(graph, marks)
-    same_parent = np.where(signs == signs[parent], parent, -1)
+    same_parent = np.where((signs == signs[parent]) & ~(graph.tree.cost > _CONTACT_COST), parent, -1)
     only_child = np.bincount(parent[parent >= 0], minlength=count)[parent] == 1
     branch_starts = roots(np.where(only_child & np.isnan(graph.tree.cost), same_parent, -1))
     for row, sign in sorted(rows.items()):
         # Where two points lie on one branch, the outer one speaks from its own place on.
-        start = row if taught[branch_starts[row]] else branch_starts[row]
+        start = row if pinned[branch_starts == branch_starts[row]].any() else branch_starts[row]
         taught[branch_starts == branch_starts[row]] = True
         if guess[row] != sign and graph.shown[row] and graph.radii_mm[row] < _TRUNK_MM:
             domain = accumulate_down(same_parent, 1.0 * (np.arange(count) == start)) > 0

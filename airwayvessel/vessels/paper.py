@@ -14,7 +14,8 @@ from airwayvessel.vessels.interleaving import neighbours
 NEIGHBOURHOOD_MM = 3.0
 CONNECTIONS = 5
 HULL_MARGIN_MM = 20.0
-TRUSTED_RADII_MM = (1.5, 4.0)
+TRUSTED_RADII_MM = (1.0, 4.0)
+"""The paper's scales start at 1.5 mm. Our radii have the blur taken off, and few reach that."""
 ALPHA = 8.0
 """It weighs the neighbour links, as in equation 1. On the terminal links, as in 2, no label would change."""
 

@@ -9,7 +9,7 @@ from airwayvessel.vessels.assembly import Assembly
 
 _AERATED_HU = -550
 _WIDEST_TIP_MM = 3.0
-_SHORTEST_TREE_MM, _SURE_TREE_MM = 15.0, 150.0
+_SHORTEST_TREE_MM, _SURE_TREE_MM = 30.0, 150.0
 _LEAST_OUTWARD = 0.55
 _WIDEST_HILAR_MM = 7.0
 
