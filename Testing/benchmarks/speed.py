@@ -23,7 +23,7 @@ def whole_command(peer, names):
         environment = os.environ | {"NUMBA_CACHE_DIR": str(work / "compiled")}
 
         def ours(ct, *options, command="airways"):
-            words = [sys.executable, "-m", "airwayvessel", command, ct, "-o", work / "out", *options]
+            words = [sys.executable, "-m", "airwayvessel", command, ct, "-o", work / command, *options]
             return _measured(words, environment)
 
         for name in names:
@@ -51,7 +51,7 @@ def whole_command(peer, names):
                 "vessels_mb": round(vessels_mb),
             }
             if peer:
-                places = {"ct": ct, "lungs": work / "out" / LUNGS_FILE, "out": work}
+                places = {"ct": ct, "lungs": work / "airways" / LUNGS_FILE, "out": work}
                 peer_s, peer_mb = _measured([word.format(**places) for word in shlex.split(peer)], os.environ)
                 row |= {"peer_s": peer_s, "peer_mb": round(peer_mb), "times_faster": peer_s / median(seconds)}
             yield row

@@ -124,6 +124,12 @@ def test_a_lung_without_bronchi_is_undecided_and_the_other_is_measured(again, ph
     assert run.summary["right_lung_vein_volume_ml"] > 1 and run.summary["left_lung_vessel_volume_ml"] > 1
 
 
+def test_a_rerun_replaces_its_results_and_keeps_nothing(again):
+    again()
+    run = again("--separation", "paper")
+    assert run.summary["warnings"] == [] and not (run.out / "kept").exists()
+
+
 def test_an_airway_run_leaves_no_vessels_of_another_scan_beside_its_own(again, phantom_file):
     out = again().out
     assert main(["airways", str(phantom_file), "-o", str(out)]) == 0

@@ -41,6 +41,7 @@ class OutputFolder:
         """Where to move each file that is in the way, or out of date, and that no rerun would bring back."""
         written = self._written()
         new = {each.name: _checksum(each) for each in stage.iterdir()}
+        remade = {*new, SUMMARY_FILE} - set(_MODELS)  # the summary is staged last, since it names the moves
         names = []
         for name in dict.fromkeys([*new, SUMMARY_FILE, *_MODELS, *_LATER_STEPS]):
             old = self._path / name
@@ -48,7 +49,7 @@ class OutputFolder:
                 continue
             checksum = _checksum(old) if old.is_file() else "folder"
             is_input = any(each.exists() and old.samefile(each) for each in self._inputs)
-            replaceable = checksum == written.get(name) and not is_input and name in new.keys() - set(_MODELS)
+            replaceable = checksum == written.get(name) and not is_input and name in remade
             stays = is_input and name not in new
             if not (replaceable or stays or checksum == new.get(name)):
                 names.append(name)
