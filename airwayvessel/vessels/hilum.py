@@ -64,8 +64,8 @@ def connect(
 
 def _mouths(graph: VesselGraph, root: np.ndarray) -> np.ndarray:
     """Where each tree faces the heart. That is its root, unless two veins that meet were strung as one."""
-    from_hilum = np.linalg.norm(graph.points_ras[:, None] - graph.hila_ras, axis=2).min(axis=1)
-    remoteness = from_hilum - 4 * graph.radii_mm - _HAIRPIN_MM * (root == np.arange(len(root)))
+    from_heart = np.linalg.norm(graph.points_ras - graph.hila_ras.mean(axis=0), axis=1)
+    remoteness = from_heart - 4 * graph.radii_mm - _HAIRPIN_MM * (root == np.arange(len(root)))
     order = np.argsort(remoteness)
     is_mouth = np.zeros(len(root), bool)
     is_mouth[order[np.unique(root[order], return_index=True)[1]]] = True
