@@ -105,6 +105,13 @@ def test_a_side_branch_must_earn_more_than_an_end_does():
     assert worth_keeping(paths).tolist() == [True, True, False, True, True]
 
 
+def test_a_bush_of_good_steps_is_a_leak_and_its_stem_stays():
+    stem = np.outer(np.arange(-20, 0), [3.0, 0, 0])
+    ends = np.vstack([stem, np.random.default_rng(0).uniform(0, 10, (100, 3))])
+    kept = worth_keeping(Paths(np.stack([ends] * 3, axis=1), np.arange(-1, 119), np.ones(120)))
+    assert kept[:15].all() and not kept[20:].any()
+
+
 def test_a_step_through_open_lung_is_drawn_thin(fork):
     ct = fork[0]
     mask = np.zeros(ct.shape, bool)

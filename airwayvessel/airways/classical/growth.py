@@ -25,6 +25,8 @@ _OWN_MM = 1.8
 _RIVAL_MM = 1.2
 """Of the steps of one wave that end this near each other, only the likeliest is judged."""
 _TRIED_MM = 0.7
+_CROWD_MM, _MOST_IN_CROWD = 12.0, 40
+"""No tree packs more steps into such a ball. The air in patchy consolidation does, and looks walled."""
 _MOST_WAVES = 100
 _MOST_STEPS = 60_000
 
@@ -84,7 +86,9 @@ def worth_keeping(paths: Paths) -> np.ndarray:
     A doubtful step stays if what lies beyond it makes up for it.
     """
     count = len(paths.parents)
-    totals, best_child = paths.evidence.copy(), np.zeros(count)
+    ends_ras = paths.points_ras[:, 2]
+    crowds = KDTree(ends_ras[paths.evidence > 0]).query_ball_point(ends_ras, _CROWD_MM, return_length=True)
+    totals, best_child = np.where(crowds > _MOST_IN_CROWD, _LEAST_EVIDENCE, paths.evidence), np.zeros(count)
     for step in range(count - 1, -1, -1):
         # All children but the best are side branches.
         totals[step] += min(best_child[step], _BRANCH_COST)
