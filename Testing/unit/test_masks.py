@@ -53,7 +53,9 @@ def test_a_cropped_or_finer_mask_lands_in_its_place(read):
 
 
 def test_another_tools_numbers_all_count_as_lumen(read):
-    np.testing.assert_array_equal(read(mask(LABELS.astype(np.uint16) * 256)), LABELS > 0)
+    warnings = []
+    np.testing.assert_array_equal(read(mask(LABELS.astype(np.uint16) * 256), warnings.append), LABELS > 0)
+    assert "all count as one" in warnings[0]
 
 
 def test_segments_are_known_by_name_whatever_their_numbers(read):

@@ -100,6 +100,22 @@ def test_a_mask_with_one_label_is_separated(again, phantom, tmp_path):
     assert share_right(run, phantom) > 0.8
 
 
+def test_a_mask_of_veins_alone_is_not_split(again, phantom, phantom_file, tmp_path):
+    fields = {"Segment0_ID": "1", "Segment0_Name": "lung_veins"}
+    veins = like(sitk.ReadImage(phantom_file), np.uint8(phantom.vessels.voxels == VEIN.value), **fields)
+    run = again("--vessels", saved(veins, tmp_path / "veins.seg.nrrd"))
+    assert np.array_equal(run.labels.voxels, VEIN.value * sitk.GetArrayViewFromImage(veins))
+    assert run.summary["artery_volume_ml"] is None and run.summary["vein_volume_ml"] > 1
+
+
+def test_thick_slices_give_no_labels_and_no_widths(phantom_file, tmp_path):
+    thick = sitk.BinShrink(sitk.ReadImage(phantom_file), (1, 1, 4))
+    run = Run(saved(thick, tmp_path / "thick.nrrd"), tmp_path)
+    assert set(np.unique(run.labels.voxels)) == {0, UNDECIDED.value}
+    assert "4 mm apart, too far to tell" in run.summary["warnings"][0]
+    assert run.summary["vessel_under_5_mm2_volume_ml"] is None and run.summary["vessel_volume_ml"] > 1
+
+
 def test_totalsegmentators_segments_are_known_by_their_names(again, phantom, phantom_file, tmp_path):
     voxels = np.where(phantom.airways.voxels, 1, np.uint8([0, 4, 3])[phantom.vessels.voxels]).astype(np.uint8)
     fields = {
@@ -123,6 +139,11 @@ def test_a_lung_without_bronchi_is_undecided_and_the_other_is_measured(again, ph
     assert run.summary["artery_volume_ml"] is run.summary["left_lung_vein_volume_ml"] is None
     assert run.summary["right_lung_vein_volume_ml"] > 1 and run.summary["left_lung_vessel_volume_ml"] > 1
 
+    back = again("--airways", tmp_path / "right.nrrd", "--vessels", run.out / files.VESSELS_FILE)
+    in_lungs = (run.labels.voxels > 0) & (phantom.lungs.voxels > 0)
+    assert np.mean((back.labels.voxels == run.labels.voxels)[in_lungs]) > 0.99
+    assert not back.summary["separation_sure"] and back.summary["left_lung_vein_volume_ml"] is None
+
 
 def test_a_rerun_replaces_its_results_and_keeps_nothing(again):
     again()
@@ -141,6 +162,7 @@ def test_an_airway_run_leaves_no_vessels_of_another_scan_beside_its_own(again, p
     [
         (["--retrain"], "--points or --painted"),
         (["--vessels", files.LUNGS_FILE], "none is named"),
+        (["--painted", files.AIRWAYS_FILE], "none is named"),
         (["--model", files.SUMMARY_FILE], "vessel forest"),
         (["--separation", "best"], "trees, paper"),
     ],

@@ -115,6 +115,15 @@ def test_a_tubes_volume_counts_under_its_cross_section(section, radius_mm):
 def test_points_that_cannot_count_are_named(pair):
     assert "on no vessel" in pair.label(VesselMarks(ras((50, 15, 5)))).warnings[0]
     assert "as artery and as vein" in pair.label(VesselMarks(ON_ARTERY, ON_ARTERY)).warnings[0]
+    grid = pair.draw(pair.label()).labels
+    paint = grid.with_voxels(np.full(grid.shape, VEIN.value, np.uint8))
+    assert "lies on paint" in pair.label(VesselMarks(ON_ARTERY), paint).warnings[0]
+
+
+def test_with_all_erased_nothing_is_listed_or_measured(pair):
+    before = pair.draw(pair.label())
+    tree = pair.draw(pair.label(painted=before.labels.with_voxels(np.full(before.labels.shape, np.uint8(3)))))
+    assert tree.volumes_ml == dict.fromkeys(before.volumes_ml) and not tree.labelling.subtrees
 
 
 def test_a_mask_of_both_trees_comes_back_voxel_for_voxel():
@@ -126,6 +135,14 @@ def test_a_mask_of_both_trees_comes_back_voxel_for_voxel():
     tree = separator.draw(separator.label())
     assert np.array_equal(tree.labels.voxels, given) and tree.labelling.is_sure
     assert tree.volumes_ml["artery_volume_ml"] == pytest.approx(arteries.sum() * ct.voxel_ml)
+
+
+@pytest.mark.parametrize("drawn_mm", [1.2, 2.0, 2.8])
+def test_a_given_vessels_width_is_that_of_the_image(drawn_mm):
+    ends = (95, 30, 33), (5, 40, 45)
+    mask = tubes([(*ends, drawn_mm)], SIZE_MM).voxels * np.uint8(UNDECIDED.value)
+    ct = scan_of((*ends, 2.0)).crop(tuple(map(slice, mask.shape)))
+    assert np.median(separator_of(ct, ct.with_voxels(mask)).graph.radii_mm) == pytest.approx(2.0, rel=0.12)
 
 
 def test_the_papers_links_stay_in_a_cylinder_and_its_refinement_joins_all(pair):

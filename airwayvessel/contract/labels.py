@@ -14,6 +14,8 @@ class Label:
     modifier: str = "^^"
     aliases: tuple[str, ...] = ()
     """What other tools, such as TotalSegmentator, call it."""
+    is_general: bool = False
+    """Whether a mask that does not say what it holds counts as this."""
 
     @property
     def terminology(self) -> str:
@@ -35,7 +37,7 @@ _ANATOMY = "SCT^123037004^Anatomical Structure"
 _AIRWAY = "SCT^89187006^Airway structure"
 _LUNG = "SCT^39607008^Lung"
 
-RIGHT_LUNG = Label(1, "Right lung", (197, 165, 145), _ANATOMY, _LUNG, "SCT^24028007^Right")
+RIGHT_LUNG = Label(1, "Right lung", (197, 165, 145), _ANATOMY, _LUNG, "SCT^24028007^Right", is_general=True)
 LEFT_LUNG = Label(2, "Left lung", (165, 197, 145), _ANATOMY, _LUNG, "SCT^7771000^Left")
 LUNG_LABELS = (RIGHT_LUNG, LEFT_LUNG)
 
@@ -46,6 +48,7 @@ LUMEN = Label(
     _ANATOMY,
     _AIRWAY,
     aliases=("airway", "airways", "lung airways", "lung trachea bronchia"),
+    is_general=True,
 )
 BRIDGED = Label(2, "Bridged airway", (244, 170, 60), _ANATOMY, _AIRWAY)
 AIRWAY_LABELS = (LUMEN, BRIDGED)
@@ -68,7 +71,13 @@ VEIN = Label(
     aliases=("vein", "veins", "lung veins"),
 )
 UNDECIDED = Label(
-    3, "Undecided vessel", (170, 170, 170), _ANATOMY, _VESSEL, aliases=("vessel", "vessels", "lung vessels")
+    3,
+    "Undecided vessel",
+    (170, 170, 170),
+    _ANATOMY,
+    _VESSEL,
+    aliases=("vessel", "vessels", "lung vessels"),
+    is_general=True,
 )
 VESSEL_LABELS = (ARTERY, VEIN, UNDECIDED)
 ERASED = Label(3, "No vessel", (60, 60, 60), _ANATOMY, _VESSEL)

@@ -36,14 +36,12 @@ def relabel(image: sitk.Image, name: str, labels: Sequence[Label], warn: Callabl
     if not segments:
         if layers.shape[3] > 1:
             raise InputError(f"{name} has several values in each voxel. Give a label map or a .seg.nrrd.")
-        return stored.with_voxels(_plain_labels(layers[..., 0], name, labels))
+        return stored.with_voxels(_plain_labels(layers[..., 0], name, labels, warn))
     matches = [(each, label) for each in segments for label in labels if _is_named(each, label)]
-    if not matches and len(segments) > 1:
+    general = [(segments[0], label) for label in labels if label.is_general and len(segments) == 1]
+    if not (matches := matches or general):
         wanted = " or ".join(f'"{label.name}"' for label in labels)
-        raise InputError(
-            f"{name} has {len(segments)} segments, and none is named {wanted}. Rename those to use."
-        )
-    matches = matches or [(segments[0], labels[0])]
+        raise InputError(f"Of the segments in {name}, none is named {wanted}. Rename those to use.")
     if unused := len(segments) - len(matches):
         used = " and ".join(dict.fromkeys(f'"{label.name}"' for _, label in matches))
         warn(f"Only {used} of a given segmentation counted. Segments with other names, left out: {unused}.")
@@ -75,13 +73,23 @@ def plain_words(name: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+", name.casefold()))
 
 
-def _plain_labels(voxels: np.ndarray, name: str, labels: Sequence[Label]) -> np.ndarray:
+def _plain_labels(
+    voxels: np.ndarray, name: str, labels: Sequence[Label], warn: Callable[[str], None]
+) -> np.ndarray:
     fractional = voxels.dtype.kind == "f" and not all(np.array_equal(each, np.rint(each)) for each in voxels)
     if fractional or voxels.min() < 0:
         raise InputError(f"{name} is no label map: it has negative or fractional values. Threshold it first.")
-    if voxels.max() <= max(label.value for label in labels):
+    highest, filled = voxels.max(), voxels != 0
+    general = next((label for label in labels if label.is_general), None)
+    has_several = np.count_nonzero(voxels == highest) < np.count_nonzero(filled)
+    if highest <= max(label.value for label in labels) and (has_several or general is None):
         return voxels.astype(np.uint8, copy=False)
-    return (voxels != 0).view(np.uint8)  # another tool's numbers mean nothing here
+    numbers = ", ".join(f"{label.value} {label.name.lower()}" for label in labels)
+    if general is None:
+        raise InputError(f"{name} has the value {highest:g}. Give a mask with these values only: {numbers}.")
+    if has_several:
+        warn(f"A given mask has values up to {highest:g}, so they all count as one. Ours are: {numbers}.")
+    return filled * np.uint8(general.value)
 
 
 def onto_grid(mask: Volume, grid: Volume, name: str) -> Volume:

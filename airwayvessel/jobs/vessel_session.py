@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from airwayvessel.contract.jobs import ARTERY_MARK, PAINT_FILE, TUBES_FILE, VEIN_MARK, VesselJob
-from airwayvessel.contract.labels import ERASED, PAINT_LABELS, UNDECIDED, VESSEL_LABELS
+from airwayvessel.contract.labels import ARTERY, ERASED, PAINT_LABELS, UNDECIDED, VEIN, VESSEL_LABELS
 from airwayvessel.contract.parameters import AirwayParameters, VesselParameters
 from airwayvessel.contract.progress import Progress
 from airwayvessel.imaging.markups import read_points
@@ -59,7 +59,7 @@ class VesselSession:
         labelling = self._prepared.separator.label(VesselMarks(marks[ARTERY_MARK], marks[VEIN_MARK]), paint)
         tubes, self._labelling = labelling.tubes, labelling
         columns = {"points_ras": tubes.points_ras, "parent": tubes.parent, "radii_mm": tubes.radii_mm}
-        np.savez(Path(out, TUBES_FILE), allow_pickle=False, **columns, labels=labelling.labels)
+        np.savez(Path(out, TUBES_FILE), allow_pickle=False, **columns, labels=labelling.unerased)
         write_subtrees(labelling, Path(out))
         return {"warnings": warnings + labelling.warnings}
 
@@ -78,6 +78,9 @@ class VesselSession:
 def with_edits(paint: Volume | None, before: Volume, edited: Volume) -> Volume | None:
     """The paint so far, with every voxel that a user has changed since. None if there is no paint."""
     changed = (edited.voxels != before.voxels) & (edited.voxels != UNDECIDED.value)
+    for label in (ARTERY, VEIN):
+        if not (edited.voxels == label.value).any():  # a deleted segment is made anew, like a deleted node
+            changed &= (before.voxels != label.value) | (edited.voxels != 0)
     if not changed.any():
         return paint
     voxels = paint.voxels.copy() if paint else np.zeros(edited.shape, np.uint8)

@@ -1,10 +1,13 @@
 """The vessel step, on the nodes of a case."""
 
+import hashlib
 import json
 import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from airwayvessel.contract import jobs as files
 from airwayvessel.contract import messages
@@ -15,7 +18,7 @@ from airwayvessel.contract.messages import Request
 from airwayvessel.contract.parameters import VesselParameters
 from airwayvessel.scene import edits, export, results, segmentations, tables, vessel_model, vessel_points
 from airwayvessel.scene.airway_logic import AirwayLogic
-from airwayvessel.scene.airway_nodes import AIRWAYS, LUNG_MASK, LUNGS
+from airwayvessel.scene.airway_nodes import AIRWAYS, LUNG_MASK, LUNGS, SEED
 from airwayvessel.scene.case import Case
 from airwayvessel.scene.shared_worker import WORKER
 from airwayvessel.scene.steps import Step, Steps, scaled, watched
@@ -30,6 +33,8 @@ SUBTREES = "Subtrees"
 
 _SUMMARY = "VesselSummary"
 _SOLVED_POINTS = "SolvedVesselPoints"
+_SOLVED_INPUTS = "SolvedVesselInputs"
+_SEED_IN_VAIN = "SeedWithoutAirways"
 _PAUSE_S = 0.7
 """A user who clicks on is not made to wait for the segmentation."""
 
@@ -61,6 +66,20 @@ class VesselLogic:
     def points_are_solved(self, case: Case) -> bool:
         return json.dumps(vessel_points.current(case)) == case.text(_SOLVED_POINTS)
 
+    def has_result(self, case: Case) -> bool:
+        return bool(case.node(TUBES) or case.node(VESSELS))
+
+    def is_current(self, case: Case) -> bool:
+        """Whether the result is whole, and no point, paint or input has changed since."""
+        return bool(
+            self.points_are_solved(case)
+            and "artery_volume_ml" in self.summary(case)
+            and case.node(TUBES)
+            and case.node(VESSELS)
+            and edits.is_as_made(case.node(VESSELS))
+            and self._inputs(case) == case.text(_SOLVED_INPUTS)
+        )
+
     def paint(self, case: Case) -> StoredFile:
         return StoredFile(case, "VesselPaint")
 
@@ -68,66 +87,67 @@ class VesselLogic:
         return StoredFile(case, "VesselForest")
 
     def _run(self, case: Case) -> Steps[str]:
-        start = 0.0
-        if case.node(AIRWAYS) is None and case.node(TUBES) is None:
+        if case.node(VESSEL_MASK) is case.node(VESSELS):  # an input is never refilled
+            case.set_node(VESSELS, None)
+        start, seed = 0.0, repr(export.placed_points(case.node(SEED), case.scan))
+        if case.node(AIRWAYS) is None and case.text(_SEED_IN_VAIN) != seed:
             start = 0.45
             try:
                 yield from scaled(AirwayLogic().segment(case), 0, start)
             except InputError as error:
                 if str(error) not in (NO_TRACHEA, NO_LUNGS):  # the worker knows whether it can do without
                     raise
+                case.set_text(_SEED_IN_VAIN, seed)
         with WORKER.job() as (worker, folder):
-            yield from scaled(self._prepare(case, worker, folder), start, 0.85)
+            inputs = self._inputs(case)
+            yield from scaled(self._prepare(case, inputs, worker, folder), start, 0.85)
             notes: list[str] = []
             while True:
-                absorbed = yield from self._label(case, worker, folder, notes)
+                seen = yield from self._label(case, worker, folder, notes)
+                case.set_text(_SOLVED_INPUTS, inputs)
                 deadline = time.monotonic() + _PAUSE_S
                 while self.points_are_solved(case) and time.monotonic() < deadline:
                     yield Step("Drawing both trees", 0.9)
-                if self.points_are_solved(case):
-                    yield from self._draw(case, worker, folder, absorbed, notes)
-                if self.points_are_solved(case):
+                drawn = self.points_are_solved(case) and (
+                    yield from self._draw(case, worker, folder, seen, notes)
+                )
+                if drawn and self.points_are_solved(case):
                     return " ".join(["Done.", *notes])
 
-    def _prepare(self, case: Case, worker: WorkerProcess, folder: Path) -> Steps[None]:
+    def _inputs(self, case: Case) -> str:
+        """A digest of all that the slow work depends on, besides the scan."""
         masks = {
-            "lungs": (case.node(LUNG_MASK) or case.node(LUNGS), LUNG_LABELS),
-            "airways": (case.node(AIRWAYS), AIRWAY_LABELS),
-            "vessels": (case.node(VESSEL_MASK), VESSEL_LABELS),
+            name: (edits.fingerprint(node), (np.round(export.placing(node, case.scan), 2) + 0.0).tolist())
+            for name, (node, _) in _masks(case).items()
         }
-        given = {name: mask for name, mask in masks.items() if mask[0] is not None}
-        parameters = case.parameters(VesselParameters)
-        states = {
-            name: (edits.fingerprint(node), export.placing(node, case.scan))
-            for name, (node, _) in given.items()
-        }
-        inputs = case.identity, states, parameters, self.forest(case).text
-        if worker.holds == inputs:
+        state = masks, asdict(case.parameters(VesselParameters)), self.forest(case).text
+        return hashlib.sha256(json.dumps(state).encode()).hexdigest()
+
+    def _prepare(self, case: Case, inputs: str, worker: WorkerProcess, folder: Path) -> Steps[None]:
+        if worker.holds == (case.identity, inputs):
             return
+        given, parameters = _masks(case), case.parameters(VesselParameters)
         worker.holds = None
         paths: dict[str, Any] = yield from export.write_inputs(case.scan, given, folder)
         model = self.forest(case).write(folder / files.FOREST_FILE)
         job = VesselJob(**paths, out=str(folder), model=model, parameters=parameters)
         with export.naming_nodes({paths["ct"]: case.scan} | {paths[name]: given[name][0] for name in given}):
             yield from worker.run(Request(messages.PREPARE_VESSELS_JOB, asdict(job)))
-        worker.holds = inputs
+        worker.holds = case.identity, inputs
 
     def _label(self, case: Case, worker: WorkerProcess, folder: Path, notes: list[str]) -> Steps[str | None]:
-        """Show the new model. Returns the fingerprint of an edited segmentation whose edits are now paint."""
+        """Show the new model. Returns the fingerprint of the segmentation whose edits it took in."""
         points, old = vessel_points.current(case), case.node(VESSELS)
         export.write_points(points, folder / "points.mrk.json")
         arguments: dict[str, Any] = {"out": str(folder), "points": str(folder / "points.mrk.json")}
         arguments["painted"] = self.paint(case).write(folder / "painted.seg.nrrd")
-        absorbed, edited = None, folder / "edited.seg.nrrd"
+        seen, edited = old and edits.fingerprint(old), folder / "edited.seg.nrrd"
+        (folder / files.PAINT_FILE).unlink(missing_ok=True)
         if old is not None and not edits.is_as_made(old):
             export.write_mask(old, VESSEL_LABELS, case.scan, edited)
             arguments |= {"edited": str(edited), "before": _as_made(case).write(folder / "before.seg.nrrd")}
-            names = {each.GetName() for each in segmentations.segments(old.GetSegmentation())}
-            absorbed = edits.fingerprint(old) if names <= {each.name for each in VESSEL_LABELS} else None
         with export.naming_nodes({str(edited): old} if old else {}):
             summary = yield from worker.run(Request(messages.LABEL_VESSELS_JOB, arguments), 0.85, 0.9)
-        if (folder / files.PAINT_FILE).exists():
-            self.paint(case).keep(folder / files.PAINT_FILE)
         if results.refill(
             case, TUBES, vessel_model.read_tubes(folder / files.TUBES_FILE), "vessel model", notes
         ):
@@ -137,22 +157,39 @@ class VesselLogic:
         )
         case.set_text(_SUMMARY, json.dumps(summary))
         case.set_text(_SOLVED_POINTS, json.dumps(points))
-        return absorbed
+        return seen
 
     def _draw(
-        self, case: Case, worker: WorkerProcess, folder: Path, absorbed: str | None, notes: list[str]
-    ) -> Steps[None]:
+        self, case: Case, worker: WorkerProcess, folder: Path, seen: str | None, notes: list[str]
+    ) -> Steps[bool]:
+        """Returns False, and changes nothing, if the user has painted meanwhile."""
         measures = yield from worker.run(Request(messages.DRAW_VESSELS_JOB, {"out": str(folder)}), 0.9, 0.95)
         yield Step("Reading the vessels", 0.95)
         new = segmentations.read_segmentation(folder / files.VESSELS_FILE)
         yield Step("Reading the vessels", 0.98)
         segmentations.crop(new)
-        if (old := case.node(VESSELS)) is not None and absorbed and edits.fingerprint(old) == absorbed:
-            edits.mark_as_made(old)
+        if (old := case.node(VESSELS)) is not None:
+            if edits.fingerprint(old) != seen:
+                return False
+            names = {each.GetName() for each in segmentations.segments(old.GetSegmentation())}
+            if names <= {each.name for each in VESSEL_LABELS}:  # then all its edits are in the new one
+                edits.mark_as_made(old)
+        if (folder / files.PAINT_FILE).exists():
+            self.paint(case).keep(folder / files.PAINT_FILE)
         results.refill(case, VESSELS, new, "vessels", notes)
         case.node(VESSELS).SetReferenceImageGeometryParameterFromVolumeNode(case.scan)
         _as_made(case).keep(folder / files.VESSELS_FILE)
         case.set_text(_SUMMARY, json.dumps(self.summary(case) | measures))
+        return True
+
+
+def _masks(case: Case) -> dict[str, tuple[Any, Any]]:
+    masks = {
+        "lungs": (case.node(LUNG_MASK) or case.node(LUNGS), LUNG_LABELS),
+        "airways": (case.node(AIRWAYS), AIRWAY_LABELS),
+        "vessels": (case.node(VESSEL_MASK), VESSEL_LABELS),
+    }
+    return {name: mask for name, mask in masks.items() if mask[0] is not None}
 
 
 def _as_made(case: Case) -> StoredFile:

@@ -8,7 +8,7 @@ import slicer
 
 from airwayvessel.contract.jobs import FOREST_FILE
 from airwayvessel.contract.parameters import VesselParameters
-from airwayvessel.scene import ROOT, edits, vessel_points, views, widgets
+from airwayvessel.scene import ROOT, vessel_points, views, widgets
 from airwayvessel.scene.airway_nodes import AIRWAYS, LUNG_MASK
 from airwayvessel.scene.case import Case
 from airwayvessel.scene.panel import Panel
@@ -107,17 +107,15 @@ class VesselPanel(Panel):
             self._follow_points(case)
 
     def _show_summary(self, case: Case | None) -> None:
-        summary = self.logic.summary(case) if case and case.node(TUBES) else {}
+        summary = self.logic.summary(case) if case and self.logic.has_result(case) else {}
         warnings = summary.get("warnings", [])
-        if summary and case and self.is_open and not self.runner.busy:
-            vessels = case.node(VESSELS)
-            if vessels is None or "artery_volume_ml" not in summary or not edits.is_as_made(vessels):
-                summary, warnings = {}, ["The segmentation and the model differ. Press Apply: paint is kept."]
+        if summary and case and self.is_open and not self.runner.busy and not self.logic.is_current(case):
+            summary, warnings = {}, ["The result is out of date. Press Apply: points and paint are kept."]
         widgets.say(self.summary, "\n".join(_measures(summary)))
         widgets.say(self.warnings, "\n".join(warnings))
 
     def _follow_points(self, case: Case) -> None:
-        if case.node(TUBES) is None:
+        if not self.logic.has_result(case):
             return
         vessel_points.remember(case)
         wanted = case.identity, vessel_points.current(case)
@@ -169,13 +167,12 @@ def _measures(summary: dict[str, Any]) -> list[str]:
             lines.append(f"{title}: {summary[f'{kind}_volume_ml']:.0f} ml")
         for side in ("right", "left"):
             if (total := summary.get(f"{side}_lung_{kind}_volume_ml")) is not None:
-                parts = " / ".join(
-                    f"{summary[f'{side}_lung_{kind}_{each}_mm2_volume_ml']:.1f}" for each in _SECTIONS
-                )
-                lines.append(f"    {title} in the {side} lung: {total:.0f} ml ({parts})")
+                sections = (summary[f"{side}_lung_{kind}_{each}_mm2_volume_ml"] for each in _SECTIONS)
+                parts = " / ".join(f"{each:.1f}" for each in sections if each is not None)
+                lines.append(f"{title} in the {side} lung: {total:.0f} ml" + (f" ({parts})" if parts else ""))
     return (
         [*lines, "In brackets: by cross-section, under 5 / 5 to 10 / over 10 mm\N{SUPERSCRIPT TWO}"]
-        if len(lines) > 2
+        if any("(" in line for line in lines)
         else lines
     )
 

@@ -9,7 +9,7 @@ from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.chains import Chains
 from airwayvessel.tubes.forest import accumulate_down, common_ancestors
 from airwayvessel.tubes.ridges import Particles
-from airwayvessel.vessels.joints import DEAREST, Joints, possible_joints
+from airwayvessel.vessels.joints import CONTACT, DEAREST, Joints, possible_joints
 
 _ROUNDS = 4
 _OUTWARD_COST, _TAPER_COST = 4.0, 3.0
@@ -33,6 +33,10 @@ class Assembly:
     def step_mm(self) -> np.ndarray:
         points = self.particles.points_ras
         return np.linalg.norm(points - points[self.parent], axis=1) * (self.parent >= 0)
+
+    def parent_within(self, labels: np.ndarray) -> np.ndarray:
+        """As `parent`, but cut where the label changes, and at joints that may be mere contacts."""
+        return np.where((labels == labels[self.parent]) & ~(self.cost > CONTACT), self.parent, -1)
 
     def remoteness_mm(self, pairs: np.ndarray) -> np.ndarray:
         """The way between two rows along the tree; infinite between trees."""

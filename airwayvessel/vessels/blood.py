@@ -28,6 +28,8 @@ _HOLE_MM = 7.0
 class Blood:
     depth_mm: Volume
     """The fuzzy distance to the outside, on voxels of VOXEL_MM. On a vessel's axis it is about the radius."""
+    width_mm: Volume
+    """The same, but always of the image's blood: a given mask may be drawn tight or loose."""
     lungs: Volume
     """On the same grid, with any holes filled that a mask has where its vessels are."""
     blood_hu: float
@@ -40,8 +42,8 @@ def find_blood(ct: Volume, lungs: Volume, vessels: Volume | None = None) -> Bloo
     blocks = np.ceil(np.multiply(lungs.crop(box).shape, ct.spacing_mm) / (_BLOCK * VOXEL_MM)).astype(int)
     hu = resample_block(ct, first, blocks * _BLOCK, VOXEL_MM)
     sides = _without_holes(nearest(lungs, hu))
+    share = _share_in_lung(hu, sides)
     if vessels is None:
-        share = _share_in_lung(hu, sides)
         inner = erode(sides > 0, 0.9, hu.spacing_mm)
         central = _enlarged(dilate(_between(sides[_MIDDLES] > 0), 1.3, np.ones(3)))
         share *= inner | central
@@ -49,11 +51,14 @@ def find_blood(ct: Volume, lungs: Volume, vessels: Volume | None = None) -> Bloo
         if central.any():
             box = bounding_box(central)
             share[box] *= np.maximum(_share_in_mediastinum(hu.crop(box), blood_hu), inner[box])
+        depth = width = fuzzy_depth(share, VOXEL_MM)
     else:
-        share = resample_block(vessels.with_voxels(vessels.voxels > 0), first, hu.shape, VOXEL_MM).voxels
-        share = np.clip(1.25 * share - 0.125, 0, 1, out=share)
-        blood_hu = _blood_level(hu, share > 0.5)
-    return Blood(hu.with_voxels(fuzzy_depth(share, VOXEL_MM)), hu.with_voxels(sides), blood_hu)
+        marked = resample_block(vessels.with_voxels(vessels.voxels > 0), first, hu.shape, VOXEL_MM).voxels
+        marked = np.clip(1.25 * marked - 0.125, 0, 1, out=marked)
+        blood_hu = _blood_level(hu, marked > 0.5)
+        share *= dilate(marked > 0, VOXEL_MM, hu.spacing_mm)
+        depth, width = fuzzy_depth(marked, VOXEL_MM), fuzzy_depth(share, VOXEL_MM)
+    return Blood(hu.with_voxels(depth), hu.with_voxels(width), hu.with_voxels(sides), blood_hu)
 
 
 def _without_holes(sides: np.ndarray) -> np.ndarray:

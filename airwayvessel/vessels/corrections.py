@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from airwayvessel.contract.labels import ARTERY, VEIN
+from airwayvessel.contract.labels import ARTERY, ERASED, VEIN
 from airwayvessel.imaging.volume import Volume, written
 from airwayvessel.tubes.forest import accumulate_down, roots
 from airwayvessel.vessels.graph import VesselGraph
@@ -14,8 +14,6 @@ _CLICK_MM = 2.5
 """How far a click may miss a vessel's surface."""
 _CONVICTION = 1.0
 _TRUNK_MM = 6.0
-_CONTACT_COST = 5.0
-"""A dearer joint may be a mere contact, so a point does not speak for what lies beyond it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +36,7 @@ class Constraints:
     """The sign of each particle that was marked or painted, and else 0."""
     taught: np.ndarray
     """The particles that the user has spoken for."""
+    erased: np.ndarray
     anchors: dict[int, np.ndarray]
     """By sign, the points that lie in the mediastinum."""
     warnings: list[str]
@@ -50,8 +49,8 @@ def constrain(
     parent, count = graph.tree.parent, len(signs)
     preference, guess, pinned = evidence.copy(), signs.copy(), np.zeros(count, int)
     taught = np.zeros(count, bool)
-    rows, anchors, warnings = _snapped(graph, marks)
-    same_parent = np.where((signs == signs[parent]) & ~(graph.tree.cost > _CONTACT_COST), parent, -1)
+    rows, anchors, warnings = _snapped(graph, marks, painted)
+    same_parent = graph.tree.parent_within(signs)
     only_child = np.bincount(parent[parent >= 0], minlength=count)[parent] == 1
     branch_starts = roots(np.where(only_child & np.isnan(graph.tree.cost), same_parent, -1))
     for row, sign in sorted(rows.items()):
@@ -62,23 +61,25 @@ def constrain(
             domain = accumulate_down(same_parent, 1.0 * (np.arange(count) == start)) > 0
             preference[domain], guess[domain], taught[domain] = sign * _CONVICTION, sign, True
         pinned[row] = sign
-    if painted is not None:
-        paint = painted.at(graph.points_ras)
-        pinned = np.select([paint == ARTERY.value, paint == VEIN.value], [1, -1], pinned)
+    paint = np.zeros(count) if painted is None else painted.at(graph.points_ras)
+    pinned = np.select([paint == ARTERY.value, paint == VEIN.value], [1, -1], pinned)
     is_pinned = pinned != 0
     preference[is_pinned], guess[is_pinned] = _CERTAIN * pinned[is_pinned], pinned[is_pinned]
-    return Constraints(preference, guess, pinned, taught | is_pinned, anchors, warnings)
+    return Constraints(
+        preference, guess, pinned, taught | is_pinned, paint == ERASED.value, anchors, warnings
+    )
 
 
 def _snapped(
-    graph: VesselGraph, marks: VesselMarks
+    graph: VesselGraph, marks: VesselMarks, painted: Volume | None
 ) -> tuple[dict[int, int], dict[int, np.ndarray], list[str]]:
     """The sign of each marked row."""
     rows: dict[int, int] = {}
     anchors, warnings, disputed = {}, [], set()
     # Particles are sparse in a wide vessel, so that a point between two lies outside both.
     reach = graph.radii_mm * np.where(graph.shown, 1.05, 1.3)
-    for sign, kind, points_ras in ((1, "artery", marks.artery_ras), (-1, "vein", marks.vein_ras)):
+    kinds = (1, "artery", ARTERY, marks.artery_ras), (-1, "vein", VEIN, marks.vein_ras)
+    for sign, kind, label, points_ras in kinds:
         central = []
         for point in points_ras:
             outside = np.linalg.norm(graph.points_ras - point, axis=1) - reach
@@ -87,6 +88,11 @@ def _snapped(
             if outside[row] > _CLICK_MM:
                 warnings.append(
                     f'The "{kind}" point at {written(point)} is on no vessel, and does not count.'
+                )
+            elif painted and set(painted.at([point, graph.points_ras[row]]).tolist()) - {0, label.value}:
+                warnings.append(
+                    f'The "{kind}" point at {written(point)} lies on paint, which stays as it is. '
+                    "Paint over it, or forget the paint."
                 )
             elif rows.setdefault(row, sign) != sign:
                 disputed.add(row)

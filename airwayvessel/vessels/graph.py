@@ -71,12 +71,14 @@ def trace_vessels(ct: Volume, lungs: Volume, airways: Volume, vessels: Volume | 
             _around(hila_ras, blood.lungs).voxels == 0, central.spacing_mm
         )
         shown = (side > 0) | hilar(tree, side, central.with_voxels(outside))
-    return VesselGraph(tree, measure_radii(ct, tree, blood.blood_hu), side, shown, hila_ras, central)
+    return VesselGraph(tree, measure_radii(ct, tree, blood), side, shown, hila_ras, central)
 
 
 def _enough(particles: Particles) -> Particles:
     if len(particles) < _FEWEST_PARTICLES:
-        raise InputError("No vessels were found. Give a chest CT with slices no thicker than 2.5 mm.")
+        raise InputError(
+            "No vessels were found. Give a chest CT in thin slices, and masks that cover its lungs."
+        )
     return particles
 
 

@@ -14,6 +14,8 @@ from airwayvessel.tubes.chains import Chains
 from airwayvessel.tubes.sections import unit
 
 DEAREST = 9.0
+CONTACT = 5.0
+"""A dearer joint may be a mere contact."""
 
 _NECK_COST = 2.5
 _GAP_COST = 0.15

@@ -11,6 +11,8 @@ from airwayvessel.vessels.features import MEAN_DISTANCE, Bronchi
 from airwayvessel.vessels.graph import VesselGraph
 
 LEAST_AIRWAY_MM = 400.0
+THICKEST_SLICE_MM = 3.0
+"""Thicker slices merge neighbouring vessels, and blur their widths."""
 FAR_MM, MOST_FAR_SHARE = 45.0, 0.2
 _NEAR_MM, _LEAST_NEAR_SHARE = 25.0, 0.4
 
@@ -23,6 +25,7 @@ class Reach:
     """The lung's value, or 0 in a scan without lungs."""
     own: np.ndarray
     """The particles in this lung, and those of the mediastinum that are nearer to it."""
+    slice_mm: float
     airway_mm: float
     far_share: float
     """Of the lung's vessels, by length: those over FAR_MM from the bronchi."""
@@ -31,22 +34,30 @@ class Reach:
 
     @property
     def is_enough(self) -> bool:
-        return self.airway_mm >= LEAST_AIRWAY_MM and self.far_share <= MOST_FAR_SHARE
+        return not self._cause()
 
     def doubt(self, guided: bool) -> str:
-        lung = next(
-            (f"the {each.name.lower()}" for each in LUNG_LABELS if each.value == self.side), "this scan"
-        )
-        cause = f"The airway tree in {lung} " + (
-            f"is only {self.airway_mm:.0f} mm long, too short to tell arteries from veins."
-            if self.airway_mm < LEAST_AIRWAY_MM
-            else f"is far from {self.far_share:.0%} of its vessels, too far to tell arteries from veins."
-        )
+        cause = f"{self._cause()} to tell arteries from veins."
         if guided:
             return f"{cause} The labels there are unsure: they rest on your points and the vessels' shapes."
         return (
             f"{cause} Those are undecided. Mark a point in the pulmonary trunk, and one in the left atrium."
         )
+
+    def _cause(self) -> str:
+        names = (f"the {each.name.lower()}" for each in LUNG_LABELS if each.value == self.side)
+        lung = next(names, "this scan")
+        if self.slice_mm > THICKEST_SLICE_MM:
+            return f"The slices through {lung} are {self.slice_mm:g} mm apart, too far"
+        if self.airway_mm < LEAST_AIRWAY_MM:
+            return f"The airway tree in {lung} is only {self.airway_mm:.0f} mm long, too short"
+        if self.far_share > MOST_FAR_SHARE:
+            return f"The airway tree in {lung} is far from {self.far_share:.0%} of its vessels, too far"
+        return ""
+
+
+def slice_step_mm(grid: Volume) -> float:
+    return round(float(grid.spacing_mm.max()), 1)
 
 
 def reaches(
@@ -60,13 +71,12 @@ def reaches(
     # A vessel that runs beside the bronchi for long enough hands its label on to all its branches.
     vessel = roots(np.where((signs == signs[parent]) & graph.shown[parent], parent, -1))
     near_mm, whole_mm = (np.bincount(vessel, mm)[vessel] for mm in (step_mm * (away_mm < _NEAR_MM), step_mm))
-    found = []
+    found, slice_mm = [], slice_step_mm(lungs)
     for side in sides.tolist():
         own = lung_of == side
         airway_mm = float(bronchi.lengths_mm[lungs.at(bronchi.points_ras) == side].sum()) if side else 0.0
         far_share = float(step_mm[own & (away_mm > FAR_MM)].sum() / step_mm[own].sum().clip(1e-9))
-        lost = (airway_mm < LEAST_AIRWAY_MM) | (far_share > MOST_FAR_SHARE) & (
-            near_mm <= _LEAST_NEAR_SHARE * whole_mm
-        )
-        found.append(Reach(side, own, airway_mm, far_share, own & lost))
+        all_lost = slice_mm > THICKEST_SLICE_MM or airway_mm < LEAST_AIRWAY_MM
+        lost = all_lost | (far_share > MOST_FAR_SHARE) & (near_mm <= _LEAST_NEAR_SHARE * whole_mm)
+        found.append(Reach(side, own, slice_mm, airway_mm, far_share, own & lost))
     return found

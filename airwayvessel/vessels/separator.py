@@ -18,7 +18,7 @@ from airwayvessel.vessels.hilum import Tubes, connect
 from airwayvessel.vessels.reach import reaches
 from airwayvessel.vessels.separation import TreeCut, evidence
 from airwayvessel.vessels.subtrees import Subtree, divide
-from airwayvessel.vessels.voxels import blood_volumes, find_owners, owners_in
+from airwayvessel.vessels.voxels import blood_volumes, find_owners, nearest_labels, owners_in
 
 _GIVEN_PREFERENCE = 2.0
 _MOST_MARGIN_UNSURE = 5.0
@@ -29,6 +29,8 @@ class Labelling:
     tubes: Tubes
     labels: np.ndarray
     """For each node of the tubes; 0 for one that is not shown."""
+    unerased: np.ndarray
+    """The same, with 0 for the nodes that a user has erased."""
     subtree_of: np.ndarray
     """For each of the graph's particles, or -1."""
     subtrees: list[Subtree]
@@ -60,24 +62,25 @@ class Separator:
         parameters: VesselParameters,
         given: Volume | None = None,
     ) -> None:
-        """A `given` mask says where the vessels are. If it has arteries and veins, it also says which."""
+        """A `given` mask says where the vessels are. Only its UNDECIDED voxels are separated."""
         self.graph, self._ct, self._airways, self._given, self._forest = graph, ct, airways[0], given, forest
         bronchi = Bronchi.of(airways[1])
         self.features = describe(graph, ct, bronchi)
         self._trees = TreeCut(graph)
         self._cut: TreeCut | paper.PaperCut = self._trees
-        known = given.at(graph.points_ras) if given else np.zeros(0)
-        self.is_given = given is not None and all(
-            (given.voxels == each.value).any() for each in (ARTERY, VEIN)
-        )
-        if self.is_given:
-            self._evidence = _GIVEN_PREFERENCE * (1.0 * (known == ARTERY.value) - (known == VEIN.value))
-        elif parameters.separation == "paper":
+        if parameters.separation == "paper":
             self._cut = paper.PaperCut(graph)
             chance = forest.artery_chance(self.features, "paper")
             self._evidence = paper.terminal_links(chance, paper.trusted(graph, bronchi))
         else:
             self._evidence = evidence(graph, self.features, forest)
+        self._is_open = np.ones(len(graph.side), bool)
+        """The particles whose label was not given."""
+        if given and any((given.voxels == each.value).any() for each in (ARTERY, VEIN)):
+            known = nearest_labels(given, graph.points_ras)
+            self._is_open = known == UNDECIDED.value
+            stated = _GIVEN_PREFERENCE * (1.0 * (known == ARTERY.value) - (known == VEIN.value))
+            self._evidence = np.where(self._is_open, self._evidence, stated)
         self.signs = self._cut.solve(self._evidence)
         """Before any correction, and whether or not they are sure: 1 for artery and -1 for vein."""
         self._reaches = reaches(graph, lungs, bronchi, self.features, self.signs)
@@ -89,7 +92,7 @@ class Separator:
         signs = self._cut.solve(wishes.preference, wishes.guess) if wishes.pinned.any() else self.signs
         margins = self._trees.margins(signs, wishes.preference)
         decided, warnings = {each.side: True for each in self._reaches}, list(wishes.warnings)
-        poor = [each for each in self._reaches if not (each.is_enough or self.is_given)]
+        poor = [each for each in self._reaches if not each.is_enough and self._is_open[each.own].any()]
         lost, carried_on = np.zeros(len(signs), bool), np.ones(len(signs), bool)
         for reach in poor:
             guided = {-1, 1} <= set(wishes.pinned[reach.own | (graph.side == 0)].tolist())
@@ -100,19 +103,21 @@ class Separator:
         tubes = connect(graph, signs, carried_on, wishes.anchors)
         labels = np.select([tubes.signs > 0, tubes.signs < 0], [ARTERY.value, VEIN.value]).astype(np.uint8)
         own = labels[: len(signs)]
-        own[graph.shown & lost & ~wishes.taught] = UNDECIDED.value
-        margins[(own == UNDECIDED.value) | self.is_given] = np.nan
-        return Labelling(
-            tubes, labels, *divide(graph, own, margins), decided, not poor, wishes.taught, painted, warnings
-        )
+        own[graph.shown & lost & self._is_open & ~wishes.taught] = UNDECIDED.value
+        margins[(own == UNDECIDED.value) | ~self._is_open] = np.nan
+        shown = labels * ~np.pad(wishes.erased, (0, len(labels) - len(own)))
+        subtrees = divide(graph, shown[: len(own)], margins)
+        return Labelling(tubes, labels, shown, *subtrees, decided, not poor, wishes.taught, painted, warnings)
 
     def draw(self, labelling: Labelling) -> VesselTree:
         """Every voxel gets its particle's label."""
         tubes, given, count = labelling.tubes, self._given, len(self.signs)
         owners = owners_in(given, tubes) if given else find_owners(self._ct, tubes, self._airways)
         at, values = tuple(owners.indices.T), labelling.labels[owners.nodes]
-        if given and self.is_given:
-            values = np.where((tubes.signs == self.signs)[owners.nodes], given.voxels[at], values)
+        if given:
+            stated = given.voxels[at]
+            stays = (stated != UNDECIDED.value) & (tubes.signs == self.signs)[owners.nodes]
+            values = np.where(stays, stated, values)
         labels = self._ct.with_voxels(np.zeros(self._ct.shape, np.uint8))
         labels.voxels[at] = values
         if labelling.painted:

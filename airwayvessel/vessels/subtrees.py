@@ -30,7 +30,7 @@ class Subtree:
 def divide(graph: VesselGraph, labels: np.ndarray, margins: np.ndarray) -> tuple[np.ndarray, list[Subtree]]:
     """Each particle's subtree, or -1 where its label is 0. `margins` may be NaN."""
     tree = graph.tree
-    parent = np.where(labels == labels[tree.parent], tree.parent, -1)
+    parent = tree.parent_within(labels)
     step_mm = tree.step_mm * (parent >= 0)
     beyond_mm = accumulate_up(parent, step_mm)
     leaves_trunk = (beyond_mm[parent] > _LARGEST_MM) & (beyond_mm <= _LARGEST_MM) & (beyond_mm > _SMALLEST_MM)
@@ -46,7 +46,7 @@ def divide(graph: VesselGraph, labels: np.ndarray, margins: np.ndarray) -> tuple
             along_mm[row] = along_mm[above] + step_mm[row]
         if labels[row] == labels[above] or not graph.shown[above]:
             weakest[row] = np.minimum(weakest[row], weakest[above])
-    on_stem = np.flatnonzero((along_mm <= _POINT_AT_MM) & (lengths_mm >= 0.6 * lengths_mm[root]))
+    on_stem = np.flatnonzero((along_mm <= _POINT_AT_MM) & (lengths_mm >= 0.8 * lengths_mm[root]))
     handle = np.arange(len(parent))
     handle[root[on_stem]] = on_stem
     lungs = np.zeros(len(parent), int)

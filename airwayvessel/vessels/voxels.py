@@ -10,6 +10,7 @@ from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.paths import voxel_indices
 from airwayvessel.tubes.territory import territories
 from airwayvessel.vessels.hilum import Tubes
+from airwayvessel.vessels.reach import THICKEST_SLICE_MM, slice_step_mm
 
 SECTIONS_MM2 = {"under_5": (0, 5), "5_to_10": (5, 10), "over_10": (10, np.inf)}
 _HALF_HU = -400
@@ -39,13 +40,20 @@ def find_owners(ct: Volume, tubes: Tubes, airways: Volume) -> Owners:
 def owners_in(mask: Volume, tubes: Tubes) -> Owners:
     """Of every voxel of a mask."""
     shown = np.flatnonzero(tubes.signs)
-    near, near_nodes, _ = _territories(mask, tubes, shown, np.full(len(tubes.signs), _GIVEN_MARGIN_MM))
     indices = voxel_indices(mask.voxels)
+    near, near_nodes, _ = _territories(mask, tubes, shown, np.full(len(tubes.signs), _GIVEN_MARGIN_MM))
     places, claimed = (np.ravel_multi_index(tuple(each.T), mask.shape) for each in (indices, near))
     found = np.minimum(np.searchsorted(claimed, places), len(claimed) - 1)
     nodes, far = near_nodes[found], claimed[found] != places
     nodes[far] = shown[KDTree(tubes.points_ras[shown]).query(mask.to_ras(indices[far]))[1]]
     return Owners(indices, nodes)
+
+
+def nearest_labels(mask: Volume, points_ras: np.ndarray) -> np.ndarray:
+    """A thin vessel's particle can lie just outside its mask."""
+    indices = voxel_indices(mask.voxels)
+    nearest = KDTree(mask.to_ras(indices), balanced_tree=False).query(points_ras)[1]
+    return mask.voxels[tuple(indices[nearest].T)]
 
 
 def _territories(
@@ -62,8 +70,7 @@ def blood_volumes(
     labels: Volume, tubes: Tubes, side: np.ndarray, decided: dict[int, bool]
 ) -> dict[str, float | None]:
     """In millilitres, by name. `side` is each node's lung, and `decided` has the lungs that hold vessels."""
-    if not labels.voxels.any():
-        return {}
+    shows_widths = slice_step_mm(labels) <= THICKEST_SLICE_MM
     owners = owners_in(labels, tubes)
     values, lung = labels.voxels[tuple(owners.indices.T)], side[owners.nodes]
     areas_mm2 = np.pi * tubes.radii_mm[owners.nodes] ** 2
@@ -80,7 +87,9 @@ def blood_volumes(
                 f"{name}_mm2_volume": np.count_nonzero((areas >= low) & (areas < high))
                 for name, (low, high) in SECTIONS_MM2.items()
             }
-            measured = inside.any() and (is_decided or kind == "vessel")
+            measured = inside.any() and of_kind.any() and (is_decided or kind == "vessel")
             for name, count in counts.items():
-                volumes[f"{region}{kind}_{name}_ml"] = count * labels.voxel_ml if measured else None
+                volumes[f"{region}{kind}_{name}_ml"] = (
+                    count * labels.voxel_ml if measured and (shows_widths or name == "volume") else None
+                )
     return volumes

@@ -115,6 +115,37 @@ def test_points_and_paint_outlive_the_scene_and_the_worker(panel, case, chest, t
     assert np.array_equal(labels(panel), before)
 
 
+def test_paint_counts_as_it_stands_when_a_run_ends(panel, case):
+    found, node = labels(panel), case.node(VESSELS)
+    user.erase_left_half(node, case.scan, 1)
+    panel.apply_button.click()
+    self_test.wait_until(lambda: "Drawing" in panel.message.text)
+    assert self_test.press(panel, panel.apply_button) == "Stopped."
+    vein_id = node.GetSegmentation().GetNthSegmentID(1)
+    slicer.util.updateSegmentBinaryLabelmapFromArray(np.uint8(found == VEIN.value), node, vein_id, case.scan)
+    panel.apply_button.click()
+    self_test.wait_until(lambda: "Drawing" in panel.message.text)
+    arteries = user.erase_left_half(node, case.scan, 0)
+    assert user.wait(panel) == "Done."
+    assert np.mean(labels(panel)[found == VEIN.value] == VEIN.value) > 0.99
+    assert not labels(panel)[(found == ARTERY.value) & ~arteries].any()
+
+
+def test_a_deleted_segment_or_model_comes_back(panel, case):
+    found, segmentation = labels(panel), case.node(VESSELS).GetSegmentation()
+    segmentation.RemoveSegment(segmentation.GetNthSegmentID(1))
+    slicer.mrmlScene.RemoveNode(case.node(TUBES))
+    assert user.apply(panel) == "Done." and case.node(TUBES) and np.array_equal(labels(panel), found)
+
+
+def test_a_result_that_is_chosen_as_the_mask_stays_as_it_is(panel, case):
+    found, node, point = labels(panel), case.node(VESSELS), veins(case)[0]
+    user.choose(panel.vessel_selector, node)
+    user.place(panel.artery_row, point)
+    assert settled(panel) == "Done." and not np.array_equal(labels(panel), found)
+    assert np.array_equal(self_test.labels(node, case.scan), found)
+
+
 def test_a_segment_of_the_users_own_is_not_lost(panel, case):
     case.node(VESSELS).GetSegmentation().AddEmptySegment("", "Embolus")
     assert 'kept in "A vessels (edited)"' in user.apply(panel)
@@ -122,6 +153,8 @@ def test_a_segment_of_the_users_own_is_not_lost(panel, case):
 
 def test_edited_airways_are_used(panel, case):
     user.erase_left_half(case.node(AIRWAYS), case.scan)
+    panel.enter()
+    assert "out of date" in panel.warnings.text and not panel.summary.text
     assert user.apply(panel) == "Done."
     assert "left lung" in panel.warnings.text and "Veins in the left lung" not in panel.summary.text
     assert (labels(panel) == 3).any()
