@@ -1,6 +1,7 @@
 """A piece of work on files, as the command line and the panels both describe it."""
 
 from dataclasses import dataclass, field
+from math import inf
 
 from airwayvessel.contract.parameters import AirwayParameters, VesselParameters
 
@@ -16,6 +17,10 @@ PAINT_FILE = "vessel_paint.seg.nrrd"
 TUBES_FILE = "vessel_tubes.npz"
 """Only from a worker to its panel: `points_ras`, `parent`, `radii_mm` and `labels` of each node."""
 SUMMARY_FILE = "summary.json"
+MOST_MODEL_BYTES = 16_000_000
+
+SECTIONS_MM2 = {"under_5": (0, 5), "5_to_10": (5, 10), "over_10": (10, inf)}
+"""The ranges of a vessel's cross-section, by their names in the summary."""
 
 AIRWAY_MARK = "airway"
 NOT_AIRWAY_MARK = "not airway"

@@ -10,10 +10,10 @@ from typing import IO, Any, TypeVar
 import numpy as np
 
 from airwayvessel.contract.errors import InputError
+from airwayvessel.contract.jobs import MOST_MODEL_BYTES
 
 Model = TypeVar("Model")
 
-_MOST_BYTES = 16_000_000
 _DAMAGE = (ValueError, TypeError, LookupError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
@@ -50,7 +50,7 @@ class Archive:
 
 def _read_arrays(source: str | Path | IO[bytes]) -> dict[str, np.ndarray]:
     with zipfile.ZipFile(source) as archive:
-        if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
+        if sum(member.file_size for member in archive.infolist()) > MOST_MODEL_BYTES:
             raise ValueError("too large")
         return {
             name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name), allow_pickle=False)

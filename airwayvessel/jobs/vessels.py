@@ -71,11 +71,12 @@ def prepare(job: VesselJob, progress: Progress) -> Prepared:
     scan, warnings = inputs.scan, inputs.warnings
     vessels = None if job.vessels is None else _read_vessels(job.vessels, scan, warnings)
     painted = None if job.painted is None else read_mask(job.painted, scan, PAINT_LABELS, warnings.append)
-    finding = within(progress, 0.05, 0.5 if job.airways is None else 0.1)
+    airways_done = 0.5 if job.airways is None else 0.1
+    finding = within(progress, 0.05, airways_done)
     airways = airways_for_vessels(
         scan.volume, lambda: analyse_inputs(job.airway_job, inputs, finding), inputs.lungs, vessels
     )
-    tracing = within(progress, 0.5 if job.airways is None else 0.1, 1)
+    tracing = within(progress, airways_done, 1)
     separator = prepare_vessels(
         scan.volume, airways, job.parameters, vessels=vessels, forest=forest, progress=tracing
     )

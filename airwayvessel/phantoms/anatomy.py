@@ -33,11 +33,11 @@ _BRONCHI = {
     "left lower": ("left main", (-48, 20, 49), 4.4),
 }
 _VEINS = [((-38, -12, -38), 5.5), ((-72, 18, -34), 5.5), ((-42, -10, 42), 5.0), ((-70, 24, 38), 5.5)]
-LEFT_ATRIUM = (-60, 0, 2)
-PULMONARY_TRUNK = (-36, -42, 27)
+_LEFT_ATRIUM = (-60, 0, 2)
+_PULMONARY_TRUNK = (-36, -42, 27)
 # The trunk and the main arteries: parent, point, radius. The left one arches over its bronchus.
 _MAIN_ARTERIES = [
-    (0, PULMONARY_TRUNK, 12.0),
+    (0, _PULMONARY_TRUNK, 12.0),
     (0, (-17, -22, 16), 12.0),
     (1, (-24, -17, -8), 9.0),
     (2, (-25, -12, -30), 7.5),
@@ -74,7 +74,7 @@ def grow_trees(bronchi: TubeTree, rng: np.random.Generator, ends: int = 5000) ->
     # Beside the trachea and main bronchi runs no artery of their size.
     arteries = with_twigs(arteries.with_radii(calibre * (bronchi.radii < 5.5)), 0.2, rng)
     hila, radii = zip(*_VEINS, strict=True)
-    veins = TubeTree(np.array([LEFT_ATRIUM, *hila], float), np.zeros(5, int), np.array([9.0, *radii]))
+    veins = TubeTree(np.array([_LEFT_ATRIUM, *hila], float), np.zeros(5, int), np.array([9.0, *radii]))
     return Trees(
         bronchi, wall, arteries, with_twigs(fill_space(veins, _points_in_lungs(ends, rng), rng), 0.2, rng)
     )

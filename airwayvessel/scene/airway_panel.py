@@ -52,13 +52,14 @@ class AirwayPanel(Panel):
             form, "Airways:", AIRWAYS, "The segmentation that is edited, measured and used later.", "None yet"
         )
         self.summary, self.warnings = widgets.label(), widgets.warning_label()
-        self.edit_button = widgets.button("Edit", "Open the airways in Segment Editor.", self._edit)
-        self.measure_button = widgets.button(
+        self.edit_button = self.make_edit_button("Open the airways in Segment Editor.", AIRWAYS)
+        self.measure_button = self.result_button(
             "Update from edits",
             "Make the table, the centrelines and the summary again from the airways as they are now.",
+            AIRWAYS,
             lambda: self.start(self.logic.measure),
         )
-        self.table_button = widgets.button("Show table", "Show the table of branches.", self._show_table)
+        self.table_button = self.make_table_button("Show the table of branches.", BRANCHES)
         self.generation_box = qt.QSpinBox()
         self.generation_box.maximum = _DEEPEST_GENERATION
         self.generation_box.prefix = "to generation "
@@ -66,8 +67,8 @@ class AirwayPanel(Panel):
             "The trachea is 0. Hundreds of markups curves slow all of Slicer's views."
         )
         self.generation_box.connect("valueChanged(int)", self._store_generation)
-        self.curves_button = widgets.button(
-            "Make", "Make a markups curve from each of these centrelines.", self._remake_curves
+        self.curves_button = self.result_button(
+            "Make", "Make a markups curve from each of these centrelines.", CENTRELINES, self._remake_curves
         )
         form.addRow(self.summary)
         form.addRow(self.warnings)
@@ -87,21 +88,9 @@ class AirwayPanel(Panel):
         form.addRow("Classifier:", self.classifier_state)
         form.addRow("", widgets.row(self.save_button, self.load_button, self.reset_button))
 
-    def show(self, case: Case | None) -> None:
-        idle = case is not None and not self.runner.busy
+    def show(self, case: Case | None, idle: bool) -> None:
         for row in self._point_rows:
             row.show(case)
-        for selector, role in ((self.lung_selector, LUNG_MASK), (self.airway_selector, AIRWAYS)):
-            selector.setCurrentNode(case and case.node(role))
-            selector.enabled = idle
-        needs = {
-            self.edit_button: AIRWAYS,
-            self.measure_button: AIRWAYS,
-            self.table_button: BRANCHES,
-            self.curves_button: CENTRELINES,
-        }
-        for button, role in needs.items():
-            button.enabled = bool(idle and case and case.node(role))
         self.parameter_form.show(case.parameters(AirwayParameters) if case else AirwayParameters())
         for field in (*self.parameter_form.fields.values(), self.generation_box, self.load_button):
             field.enabled = idle
@@ -148,12 +137,6 @@ class AirwayPanel(Panel):
 
     def _remake_curves(self) -> None:
         self.change(lambda case: self.runner.start(self.logic.remake_curves(case)))
-
-    def _edit(self) -> None:
-        self.change(lambda case: views.open_in_segment_editor(case.node(AIRWAYS), case.scan))
-
-    def _show_table(self) -> None:
-        self.change(lambda case: views.show_table(case.node(BRANCHES)))
 
     def _save(self) -> None:
         if path := qt.QFileDialog.getSaveFileName(

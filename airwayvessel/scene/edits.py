@@ -16,13 +16,18 @@ def mark_as_made(node: Any) -> None:
     node.SetAttribute(_AS_MADE, fingerprint(node))
 
 
+def first_fingerprint(node: Any) -> str | None:
+    """As we made the node, or None if we did not."""
+    return node.GetAttribute(_AS_MADE)
+
+
 def is_ours(node: Any) -> bool:
-    return node.GetAttribute(_AS_MADE) is not None
+    return first_fingerprint(node) is not None
 
 
 def is_as_made(node: Any) -> bool:
     """Whether we made this node, and a rerun would bring back all that is in it."""
-    return is_ours(node) and bool(node.GetAttribute(_AS_MADE) == fingerprint(node))
+    return is_ours(node) and first_fingerprint(node) == fingerprint(node)
 
 
 def fingerprint(node: Any) -> str:

@@ -41,8 +41,8 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
         """Add the widgets, `scan_selector` and `add_run_controls` among them."""
         raise NotImplementedError
 
-    def show(self, case: Case | None) -> None:
-        """Make the widgets say what the scene holds."""
+    def show(self, case: Case | None, idle: bool) -> None:
+        """Make the widgets say what the scene holds. `idle` means that a scan is chosen and nothing runs."""
         raise NotImplementedError
 
     def work(self, case: Case) -> Steps[str]:
@@ -54,6 +54,8 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
         self.runner = Runner(self._on_step, self._on_end)
         self._showing = False
         self._scene_replaced = True
+        self._case_selectors: list[tuple[Any, str]] = []
+        self._result_buttons: list[tuple[Any, str]] = []
         self._scan_watch = slicer.util.VTKObservationMixin()
         self._refresh_timer = qt.QTimer()
         self._refresh_timer.setSingleShot(True)
@@ -89,7 +91,26 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
             "nodeActivated(vtkMRMLNode*)", lambda node: self.change(partial(_choose, role, node))
         )
         form.addRow(title, selector)
+        self._case_selectors.append((selector, role))
         return selector
+
+    def result_button(self, title: str, tip: str, role: str, on_click: Callable[[], None]) -> Any:
+        """A button that is on only while the scan has a node in this role, and nothing runs."""
+        button = widgets.button(title, tip, on_click)
+        self._result_buttons.append((button, role))
+        return button
+
+    def make_edit_button(self, tip: str, role: str) -> Any:
+        def edit(case: Case) -> None:
+            views.open_in_segment_editor(case.node(role), case.scan)
+
+        return self.result_button("Edit", tip, role, lambda: self.change(edit))
+
+    def make_table_button(self, tip: str, role: str) -> Any:
+        def show(case: Case) -> None:
+            views.show_table(case.node(role))
+
+        return self.result_button("Show table", tip, role, lambda: self.change(show))
 
     def enter(self) -> None:
         self.is_open = True
@@ -164,7 +185,14 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
             self.progress_bar.visible = self.runner.busy
             self.scan_selector.enabled = not self.runner.busy
             self._watch_scan()
-            self.show(self._usable_case())
+            case = self._usable_case()
+            idle = case is not None and not self.runner.busy
+            for selector, role in self._case_selectors:
+                selector.setCurrentNode(case and case.node(role))
+                selector.enabled = idle
+            for button, role in self._result_buttons:
+                button.enabled = bool(idle and case and case.node(role))
+            self.show(case, idle)
         finally:
             self._showing = False
 

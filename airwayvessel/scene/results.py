@@ -20,19 +20,6 @@ def replace(case: Case, role: str, node: Any, title: str) -> list[str]:
     return notes
 
 
-def refill(case: Case, role: str, node: Any, title: str, notes: list[str]) -> bool:
-    """As `replace`, but a model or segmentation keeps its node and its display. Returns whether it is new."""
-    if (old := case.node(role)) is None or not edits.is_as_made(old):
-        notes += replace(case, role, node, title)
-        return True
-    if old.IsA("vtkMRMLModelNode"):
-        old.SetAndObservePolyData(node.GetPolyData())
-    else:
-        old.GetSegmentation().DeepCopy(node.GetSegmentation())
-    edits.mark_as_made(old)
-    return False
-
-
 def remove_curves(case: Case, role: str, done: float | None) -> Steps[list[str]]:
     tree = slicer.mrmlScene.GetSubjectHierarchyNode()
     notes = []

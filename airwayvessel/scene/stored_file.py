@@ -5,9 +5,8 @@ import zipfile
 from pathlib import Path
 
 from airwayvessel.contract.errors import InputError
+from airwayvessel.contract.jobs import MOST_MODEL_BYTES
 from airwayvessel.scene.case import Case
-
-_MOST_MODEL_BYTES = 16_000_000
 
 
 class StoredFile:
@@ -26,7 +25,7 @@ class StoredFile:
 
     def keep_model(self, path: Path, kind: str) -> None:
         """The worker checks its content at the next run."""
-        if path.stat().st_size > _MOST_MODEL_BYTES or not zipfile.is_zipfile(path):
+        if path.stat().st_size > MOST_MODEL_BYTES or not zipfile.is_zipfile(path):
             raise InputError(f"{path.name} is no {kind}. Choose a .npz file that AirwayVessel saved.")
         self.keep(path)
 

@@ -143,15 +143,12 @@ class VesselLogic:
         arguments["painted"] = self.paint(case).write(folder / "painted.seg.nrrd")
         seen, edited = old and edits.fingerprint(old), folder / "edited.seg.nrrd"
         (folder / files.PAINT_FILE).unlink(missing_ok=True)
-        if old is not None and not edits.is_as_made(old):
+        if old is not None and seen != edits.first_fingerprint(old):
             export.write_mask(old, VESSEL_LABELS, case.scan, edited)
             arguments |= {"edited": str(edited), "before": _as_made(case).write(folder / "before.seg.nrrd")}
         with export.naming_nodes({str(edited): old} if old else {}):
             summary = yield from worker.run(Request(messages.LABEL_VESSELS_JOB, arguments), 0.85, 0.9)
-        if results.refill(
-            case, TUBES, vessel_model.read_tubes(folder / files.TUBES_FILE), "vessel model", notes
-        ):
-            vessel_model.style_tubes(case.node(TUBES))
+        notes += _show_tubes(case, vessel_model.read_tubes(folder / files.TUBES_FILE))
         notes += results.replace(
             case, SUBTREES, tables.make_table(*tables.read_rows(folder / files.SUBTREES_FILE)), "subtrees"
         )
@@ -168,19 +165,38 @@ class VesselLogic:
         new = segmentations.read_segmentation(folder / files.VESSELS_FILE)
         yield Step("Reading the vessels", 0.98)
         segmentations.crop(new)
-        if (old := case.node(VESSELS)) is not None:
-            if edits.fingerprint(old) != seen:
-                return False
-            names = {each.GetName() for each in segmentations.segments(old.GetSegmentation())}
-            if names <= {each.name for each in VESSEL_LABELS}:  # then all its edits are in the new one
-                edits.mark_as_made(old)
+        if (old := case.node(VESSELS)) is not None and edits.fingerprint(old) != seen:
+            return False
         if (folder / files.PAINT_FILE).exists():
             self.paint(case).keep(folder / files.PAINT_FILE)
-        results.refill(case, VESSELS, new, "vessels", notes)
+        notes += _show_vessels(case, new)
         case.node(VESSELS).SetReferenceImageGeometryParameterFromVolumeNode(case.scan)
         _as_made(case).keep(folder / files.VESSELS_FILE)
         case.set_text(_SUMMARY, json.dumps(self.summary(case) | measures))
         return True
+
+
+def _show_tubes(case: Case, new: Any) -> list[str]:
+    """The old node is filled anew where nothing is lost by that, so that it keeps its display."""
+    if (old := case.node(TUBES)) is not None and edits.is_as_made(old):
+        old.SetAndObservePolyData(new.GetPolyData())
+        edits.mark_as_made(old)
+        return []
+    notes = results.replace(case, TUBES, new, "vessel model")
+    vessel_model.style_tubes(new)
+    return notes
+
+
+def _show_vessels(case: Case, new: Any) -> list[str]:
+    """All edits of our own segments are in the new one. Any other segment would be lost."""
+    old, ours = case.node(VESSELS), {each.name for each in VESSEL_LABELS}
+    if old is None or any(
+        each.GetName() not in ours for each in segmentations.segments(old.GetSegmentation())
+    ):
+        return results.replace(case, VESSELS, new, "vessels")
+    old.GetSegmentation().DeepCopy(new.GetSegmentation())
+    edits.mark_as_made(old)
+    return []
 
 
 def _masks(case: Case) -> dict[str, tuple[Any, Any]]:

@@ -6,7 +6,7 @@ from typing import Any
 import qt
 import slicer
 
-from airwayvessel.contract.jobs import FOREST_FILE
+from airwayvessel.contract.jobs import FOREST_FILE, SECTIONS_MM2
 from airwayvessel.contract.parameters import VesselParameters
 from airwayvessel.scene import ROOT, vessel_points, views, widgets
 from airwayvessel.scene.airway_nodes import AIRWAYS, LUNG_MASK
@@ -19,7 +19,6 @@ from airwayvessel.scene.steps import Steps
 from airwayvessel.scene.vessel_logic import SUBTREES, TUBES, VESSEL_MASK, VESSELS
 
 _FOREST_FILES = "Forest (*.npz)"
-_SECTIONS = ("under_5", "5_to_10", "over_10")
 
 
 class VesselPanel(Panel):
@@ -45,10 +44,9 @@ class VesselPanel(Panel):
 
     def _build_results(self, form: Any) -> None:
         self.summary, self.warnings = widgets.label(), widgets.warning_label()
-        self.edit_button = widgets.button(
-            "Edit", "Paint in Segment Editor. Apply then keeps what you painted.", self._edit
-        )
-        self.table_button = widgets.button("Show table", "Show the table of subtrees.", self._show_table)
+        tip = "Paint in Segment Editor. Apply then keeps what you painted."
+        self.edit_button = self.make_edit_button(tip, VESSELS)
+        self.table_button = self.make_table_button("Show the table of subtrees.", SUBTREES)
         for row in (self.summary, self.warnings, widgets.row(self.edit_button, self.table_button)):
             form.addRow(row)
 
@@ -72,31 +70,20 @@ class VesselPanel(Panel):
         self.vessel_selector = self.add_case_selector(form, "Vessel mask:", VESSEL_MASK, tip, "Automatic")
         self.parameter_form = ParameterForm(form, VesselParameters, self._store_parameters)
         self.forest_state = widgets.label()
-        self.retrain_button = widgets.button(
-            "Retrain...", "Save a forest that has learnt your corrections.", self._retrain
+        self.retrain_button = self.result_button(
+            "Retrain...", "Save a forest that has learnt your corrections.", TUBES, self._retrain
         )
         self.load_button = widgets.button("Load...", "Use a saved forest on this scan.", self._load)
         self.reset_button = widgets.button("Reset", "Go back to the built-in forest.", self._reset)
         form.addRow("Forest:", self.forest_state)
         form.addRow("", widgets.row(self.retrain_button, self.load_button, self.reset_button))
 
-    def show(self, case: Case | None) -> None:
-        idle = case is not None and not self.runner.busy
+    def show(self, case: Case | None, idle: bool) -> None:
         for part in (self.artery_row, self.vein_row, self.review):
             part.show(case)
-        roles = {
-            self.airway_selector: AIRWAYS,
-            self.lung_selector: LUNG_MASK,
-            self.vessel_selector: VESSEL_MASK,
-        }
-        for selector, role in roles.items():
-            selector.setCurrentNode(case and case.node(role))
         self.parameter_form.show(case.parameters(VesselParameters) if case else VesselParameters())
-        for widget in (*roles, *self.parameter_form.fields.values(), self.load_button):
+        for widget in (*self.parameter_form.fields.values(), self.load_button):
             widget.enabled = idle
-        needs = {self.edit_button: VESSELS, self.table_button: SUBTREES, self.retrain_button: TUBES}
-        for button, role in needs.items():
-            button.enabled = bool(idle and case and case.node(role))
         has_forest = bool(case and self.logic.forest(case))
         self.forest_state.text = "From a file" if has_forest else "Built in"
         self.reset_button.enabled = idle and has_forest
@@ -136,12 +123,6 @@ class VesselPanel(Panel):
             row.removeObservers()
         super().cleanup()
 
-    def _edit(self) -> None:
-        self.change(lambda case: views.open_in_segment_editor(case.node(VESSELS), case.scan))
-
-    def _show_table(self) -> None:
-        self.change(lambda case: views.show_table(case.node(SUBTREES)))
-
     def _forget_paint(self) -> None:
         self.change(lambda case: self.logic.paint(case).keep(None))
         self.start(self.logic.separate)
@@ -167,7 +148,7 @@ def _measures(summary: dict[str, Any]) -> list[str]:
             lines.append(f"{title}: {summary[f'{kind}_volume_ml']:.0f} ml")
         for side in ("right", "left"):
             if (total := summary.get(f"{side}_lung_{kind}_volume_ml")) is not None:
-                sections = (summary[f"{side}_lung_{kind}_{each}_mm2_volume_ml"] for each in _SECTIONS)
+                sections = (summary[f"{side}_lung_{kind}_{each}_mm2_volume_ml"] for each in SECTIONS_MM2)
                 parts = " / ".join(f"{each:.1f}" for each in sections if each is not None)
                 lines.append(f"{title} in the {side} lung: {total:.0f} ml" + (f" ({parts})" if parts else ""))
     return (

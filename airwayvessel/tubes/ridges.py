@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from airwayvessel.imaging.grids import blurred
 from airwayvessel.imaging.resample import interpolate
 from airwayvessel.imaging.volume import Volume
+from airwayvessel.tubes.sections import unit
 
 _LEVELS = 4
 # A level serves depths of this many of its voxels. The first has no lower limit.
@@ -43,18 +44,16 @@ def find_particles(depth_mm: Volume, least_mm: float, spacing_mm: float) -> Part
         smoother = blurred(level.voxels)
         voxel_mm = level.spacing_mm[0]
         lowest = _DEPTHS[0] * voxel_mm if number else least_mm
-        ridge = _ridge_points(level, smoother, 0.6 * lowest)
-        radii = interpolate(depth_mm, ridge.points_ras).astype(float)
-        ridge = Particles(ridge.points_ras, ridge.directions, radii, ridge.curvatures)
-        found.append(ridge[(radii >= lowest) & (radii < _DEPTHS[1] * voxel_mm)])
+        ridge = _ridge_points(level, smoother, 0.6 * lowest, depth_mm)
+        found.append(ridge[(ridge.radii_mm >= lowest) & (ridge.radii_mm < _DEPTHS[1] * voxel_mm)])
         level = level.regridded(blurred(smoother[::2, ::2, ::2]), 0, 2)
     particles = Particles(*map(np.concatenate, zip(*(vars(each).values() for each in found), strict=True)))
     particles = particles[np.argsort(-particles.radii_mm, kind="stable")]
     return particles[_spread_out(particles, spacing_mm)]
 
 
-def _ridge_points(level: Volume, smoother: np.ndarray, lowest: float) -> Particles:
-    """Where a Newton step across the tube stays within the voxel. Radii are left at zero."""
+def _ridge_points(level: Volume, smoother: np.ndarray, lowest: float, depth_mm: Volume) -> Particles:
+    """Where a Newton step across the tube stays within the voxel."""
     indices = _peaks(level.voxels, lowest)
     gradient, hessian = _derivatives(level.voxels, indices)
     values, vectors = np.linalg.eigh(hessian)
@@ -65,10 +64,9 @@ def _ridge_points(level: Volume, smoother: np.ndarray, lowest: float) -> Particl
     indices, steps, values = indices[on_ridge], steps[on_ridge], values[on_ridge]
     # The fine scale keeps neighbouring tubes apart, and the smoother one gives a steadier direction.
     directions = np.linalg.eigh(_derivatives(smoother, indices)[1])[1][:, :, 2] @ level.index_to_ras[:3, :3].T
-    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    return Particles(
-        level.to_ras(indices + steps), directions, np.zeros(len(steps)), values / level.spacing_mm[0]
-    )
+    points_ras = level.to_ras(indices + steps)
+    radii_mm = interpolate(depth_mm, points_ras).astype(float)
+    return Particles(points_ras, unit(directions), radii_mm, values / level.spacing_mm[0])
 
 
 def _derivatives(voxels: np.ndarray, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -68,6 +68,10 @@ def radiant(particles: Particles) -> np.ndarray:
     return centre
 
 
+def nearest_hilum(points_ras: np.ndarray, hila_ras: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(points_ras[:, None] - hila_ras, axis=2).argmin(axis=1)
+
+
 def assemble(chains: Chains, depth_mm: Volume, hila_ras: np.ndarray) -> Assembly:
     """A chain's direction and its parent depend on each other, so the two are settled in turn."""
     joints = possible_joints(chains, depth_mm)
@@ -101,7 +105,7 @@ def _joined(chains: Chains, joints: Joints, costs: np.ndarray, backward: np.ndar
     count, of_row = len(chains.particles), chains.of_row
     chain, stock_chain = joints.end // 2, of_row[joints.stock]
     ranked = np.argsort(costs, kind="stable")[: np.count_nonzero(costs < DEAREST)]
-    ranked = _firsts(ranked, chain * len(backward) + stock_chain)
+    ranked = first_of_each(ranked, chain * len(backward) + stock_chain)
     trees, chosen = DisjointSet(range(len(backward))), np.full(len(backward), -1)
     for joint, own, other in np.column_stack([ranked, chain[ranked], stock_chain[ranked]]).tolist():
         if chosen[own] < 0 and trees.merge(own, other):
@@ -118,11 +122,11 @@ def _joined(chains: Chains, joints: Joints, costs: np.ndarray, backward: np.ndar
     tree = Assembly(chains.particles, parent, cost, rivals, costs[ranked]).rearranged(_top_down(parent))
 
     spans_mm = np.linalg.norm(np.diff(tree.particles.points_ras[tree.rivals], axis=1)[:, 0], axis=1)
-    other = _firsts(np.flatnonzero(tree.remoteness_mm(tree.rivals) > 15 + 2 * spans_mm), chain[ranked])
+    other = first_of_each(np.flatnonzero(tree.remoteness_mm(tree.rivals) > 15 + 2 * spans_mm), chain[ranked])
     return Assembly(tree.particles, tree.parent, tree.cost, tree.rivals[other], tree.rival_costs[other])
 
 
-def _firsts(ranked: np.ndarray, keys: np.ndarray) -> np.ndarray:
+def first_of_each(ranked: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """Those that come first among all with their key."""
     return ranked[np.sort(np.unique(keys[ranked], return_index=True)[1])]
 

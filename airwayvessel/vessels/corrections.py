@@ -23,9 +23,6 @@ class VesselMarks:
     artery_ras: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
     vein_ras: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
 
-    def __len__(self) -> int:
-        return len(self.artery_ras) + len(self.vein_ras)
-
 
 @dataclass(frozen=True, eq=False)
 class Constraints:

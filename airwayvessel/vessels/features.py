@@ -11,6 +11,7 @@ from airwayvessel.tubes import sections
 from airwayvessel.tubes.branch import Branch
 from airwayvessel.tubes.forest import accumulate_up, ancestors
 from airwayvessel.tubes.ridges import Particles
+from airwayvessel.vessels.assembly import nearest_hilum
 from airwayvessel.vessels.graph import VesselGraph
 
 PAPER, BRONCHIAL, SHAPE = slice(0, 23), slice(0, 54), slice(54, 70)
@@ -59,7 +60,7 @@ def describe(graph: VesselGraph, ct: Volume, bronchi: Bronchi) -> np.ndarray:
 def _shape(graph: VesselGraph) -> np.ndarray:
     """Where a vessel lies and heads, as seen from its hilum. Veins aim lower, at the left atrium."""
     points, parent, hila_ras = graph.points_ras, graph.tree.parent, graph.hila_ras
-    nearest = np.linalg.norm(points[:, None] - hila_ras, axis=2).argmin(axis=1)
+    nearest = nearest_hilum(points, hila_ras)
     on_left = (
         nearest == 1
         if len(hila_ras) > 1

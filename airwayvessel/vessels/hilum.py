@@ -15,6 +15,7 @@ from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.branch import distances_along
 from airwayvessel.tubes.forest import accumulate_up, roots
 from airwayvessel.tubes.paths import cheapest_paths, number_voxels
+from airwayvessel.vessels.assembly import first_of_each, nearest_hilum
 from airwayvessel.vessels.graph import VesselGraph
 
 _LEAST_DEPTH_MM = 0.6
@@ -66,9 +67,8 @@ def _mouths(graph: VesselGraph, root: np.ndarray) -> np.ndarray:
     """Where each tree faces the heart. That is its root, unless two veins that meet were strung as one."""
     from_heart = np.linalg.norm(graph.points_ras - graph.hila_ras.mean(axis=0), axis=1)
     remoteness = from_heart - 4 * graph.radii_mm - _HAIRPIN_MM * (root == np.arange(len(root)))
-    order = np.argsort(remoteness)
     is_mouth = np.zeros(len(root), bool)
-    is_mouth[order[np.unique(root[order], return_index=True)[1]]] = True
+    is_mouth[first_of_each(np.argsort(remoteness), root)] = True
     return is_mouth
 
 
@@ -109,8 +109,7 @@ class _Router:
     def backbone(self, sign: int) -> list[int]:
         """The cells between the two lungs' trees. If there is no way, the cell of the largest stump."""
         stumps, points = self._stumps(sign), self._old.points_ras
-        hila = self._graph.hila_ras
-        lung = np.linalg.norm(points[stumps, None] - hila, axis=2).argmin(axis=1)
+        lung = nearest_hilum(points[stumps], self._graph.hila_ras)
         ends = []
         for side in np.unique(lung):
             own = stumps[lung == side]

@@ -7,6 +7,7 @@ import numpy as np
 from airwayvessel.contract.labels import LUNG_LABELS
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.forest import roots
+from airwayvessel.vessels.assembly import nearest_hilum
 from airwayvessel.vessels.features import MEAN_DISTANCE, Bronchi
 from airwayvessel.vessels.graph import VesselGraph
 
@@ -64,7 +65,7 @@ def reaches(
     graph: VesselGraph, lungs: Volume, bronchi: Bronchi, features: np.ndarray, signs: np.ndarray
 ) -> list[Reach]:
     sides = np.unique(graph.side[graph.side > 0]) if graph.side.any() else np.zeros(1, int)
-    nearest = np.linalg.norm(graph.points_ras[:, None] - graph.hila_ras, axis=2).argmin(axis=1)
+    nearest = nearest_hilum(graph.points_ras, graph.hila_ras)
     lung_of = np.where(graph.side > 0, graph.side, sides[np.minimum(nearest, len(sides) - 1)])
     parent, away_mm = graph.tree.parent, features[:, MEAN_DISTANCE]
     step_mm = graph.tree.step_mm * graph.shown

@@ -5,7 +5,7 @@ import numpy as np
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.forest import accumulate_up, roots
 from airwayvessel.tubes.sections import rings, unit
-from airwayvessel.vessels.assembly import Assembly
+from airwayvessel.vessels.assembly import Assembly, nearest_hilum
 
 _AERATED_HU = -550
 _WIDEST_TIP_MM = 3.0
@@ -31,8 +31,7 @@ def is_vessel(ct: Volume, tree: Assembly, in_lung: np.ndarray, hila_ras: np.ndar
 
     parent = np.where(kept & kept[parent] & in_lung[parent], parent, -1)
     root = roots(parent)
-    from_hilum = points[:, None] - hila_ras
-    from_hilum = from_hilum[np.arange(len(points)), np.linalg.norm(from_hilum, axis=2).argmin(axis=1)]
+    from_hilum = points - hila_ras[nearest_hilum(points, hila_ras)]
     outward = np.abs(np.einsum("ni,ni->n", unit(from_hilum), particles.directions))
     length_mm, outward_mm = (np.bincount(root, each)[root] for each in (clean_mm, clean_mm * outward))
     is_tree = (length_mm > _SHORTEST_TREE_MM) & (

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from airwayvessel.contract.jobs import SECTIONS_MM2
 from airwayvessel.contract.labels import ARTERY, LUNG_LABELS, VEIN
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.paths import voxel_indices
@@ -12,7 +13,6 @@ from airwayvessel.tubes.territory import territories
 from airwayvessel.vessels.hilum import Tubes
 from airwayvessel.vessels.reach import THICKEST_SLICE_MM, slice_step_mm
 
-SECTIONS_MM2 = {"under_5": (0, 5), "5_to_10": (5, 10), "over_10": (10, np.inf)}
 _HALF_HU = -400
 _THIN_MM = 1.5
 _GIVEN_MARGIN_MM = 2.0
