@@ -22,6 +22,7 @@ slicerMacroBuildScriptedModule(
 
 add_subdirectory(AirwaySegmentation)
 add_subdirectory(ArteryVeinSeparation)
+add_subdirectory(AirwayWall)
 ## NEXT_MODULE
 
 include(${Slicer_EXTENSION_GENERATE_CONFIG})

@@ -1,6 +1,6 @@
 """Which step needs which: the one place that chains them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -12,21 +12,26 @@ from airwayvessel.airways.doubts import doubts_about
 from airwayvessel.airways.find import Start, find_airways
 from airwayvessel.airways.learned.network import AirwayNetwork
 from airwayvessel.airways.marks import Marks
+from airwayvessel.airways.naming.lobes import draw_lobes
+from airwayvessel.airways.naming.names import BranchNames, name_branches, pinned_names
 from airwayvessel.airways.tree import AirwayTree
 from airwayvessel.contract.errors import NO_LUNGS, NO_TRACHEA, InputError
-from airwayvessel.contract.parameters import AirwayParameters, VesselParameters
+from airwayvessel.contract.parameters import AirwayParameters, VesselParameters, WallParameters
 from airwayvessel.contract.progress import Progress, silent, within
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.lungs import find_lungs, find_trachea, require_hounsfield, survey
 from airwayvessel.vessels.forest import VesselForest
 from airwayvessel.vessels.graph import trace_vessels
 from airwayvessel.vessels.separator import Separator
+from airwayvessel.walls.profile import WallProfile, measure_walls
 
 
 @dataclass(frozen=True, eq=False)
 class AirwayAnalysis:
     lungs: Volume
     tree: AirwayTree
+    names: BranchNames
+    lobes: Volume
     classifier: AirwayClassifier | None
     """The retrained one, if there were marks."""
     warnings: list[str]
@@ -38,16 +43,18 @@ def analyse_airways(
     *,
     lungs: Volume | None = None,
     airways: Volume | None = None,
+    lobes: Volume | None = None,
     seed_ras: np.ndarray | None = None,
     marks: Marks | None = None,
+    names_ras: Mapping[str, np.ndarray] | None = None,
     classifier: AirwayClassifier | None = None,
     network: AirwayNetwork | None = None,
     progress: Progress = silent,
 ) -> AirwayAnalysis:
-    """The lungs and the airway tree of a CT. A mask that is given is used as it is, and not searched for."""
+    """The lungs, the named airway tree and the lobes of a CT. A mask that is given is used as it is."""
     parameters, marks = parameters or AirwayParameters(), marks or Marks()
     if airways is not None:
-        return _describe(ct, lungs, airways, marks, progress)
+        return _named(*_describe(ct, lungs, airways, marks, progress), lobes, names_ras)
 
     progress("Finding the trachea", 0.0)
     chest = survey(ct)
@@ -64,29 +71,49 @@ def analyse_airways(
         warnings = apply_marks(ct, labels, marks)
         tree = AirwayTree.of_main_piece(ct, labels)
     warnings += doubts_about(tree, found_lungs.result())
-    return AirwayAnalysis(found_lungs.result(), tree, classifier if marks else None, warnings)
+    analysis = _named(found_lungs.result(), tree, warnings, lobes, names_ras)
+    return replace(analysis, classifier=classifier if marks else None)
+
+
+def _named(
+    lungs: Volume,
+    tree: AirwayTree,
+    warnings: list[str],
+    lobes: Volume | None,
+    names_ras: Mapping[str, np.ndarray] | None,
+) -> AirwayAnalysis:
+    pinned, stray = pinned_names(tree.branches, names_ras or {})
+    names = name_branches(tree.branches, pinned, lobes)
+    lobes, doubts = (lobes, []) if lobes else draw_lobes(lungs, tree.branches, names.lobes)
+    return AirwayAnalysis(lungs, tree, names, lobes, None, warnings + stray + doubts)
 
 
 def _describe(
     ct: Volume, lungs: Volume | None, airways: Volume, marks: Marks, progress: Progress
-) -> AirwayAnalysis:
+) -> tuple[Volume, AirwayTree, list[str]]:
     """The graph of a given mask. It needs no chest, so that a scanned phantom's tubes can be traced."""
-    require_hounsfield(ct)
+    require_hounsfield(ct, is_chest=False)
     progress("Tracing the centrelines", 0.0)
     labels = airways.with_voxels(airways.voxels.astype(np.uint8))
     warnings = apply_marks(ct, labels, marks)
-    tree = AirwayTree.of(ct, labels)
-    progress("Finding the lungs", 0.5)
+    with ThreadPoolExecutor() as pool:
+        found_lungs = pool.submit(lambda: lungs or find_lungs(ct))
+        tree = AirwayTree.of(ct, labels)
+        progress("Finding the lungs", 0.5)
     try:
-        lungs = lungs or find_lungs(ct)
+        lungs = found_lungs.result()
     except InputError:
         lungs = ct.with_voxels(np.zeros(ct.shape, np.uint8))
         warnings.append("No lungs were found, so only the airway mask is described.")
-    return AirwayAnalysis(lungs, tree, None, warnings)
+    return lungs, tree, warnings
 
 
 def airways_for_vessels(
-    ct: Volume, analyse: Callable[[], AirwayAnalysis], lungs: Volume | None, vessels: Volume | None
+    ct: Volume,
+    analyse: Callable[[], AirwayAnalysis],
+    lungs: Volume | None,
+    vessels: Volume | None,
+    lobes: Volume | None = None,
 ) -> AirwayAnalysis:
     """What `analyse` finds. Vessels can do without a trachea, and a mask of them without a chest."""
     try:
@@ -94,8 +121,8 @@ def airways_for_vessels(
     except InputError as error:
         if str(error) != NO_TRACHEA and not (str(error) == NO_LUNGS and (lungs or vessels)):
             raise
-    analysis = _describe(ct, lungs, ct.with_voxels(np.zeros(ct.shape, np.uint8)), Marks(), silent)
-    return replace(analysis, warnings=["No airway tree was found."])
+    lungs, tree, _ = _describe(ct, lungs, ct.with_voxels(np.zeros(ct.shape, np.uint8)), Marks(), silent)
+    return replace(_named(lungs, tree, [], lobes, None), warnings=["No airway tree was found."])
 
 
 def prepare_vessels(
@@ -115,4 +142,14 @@ def prepare_vessels(
     progress("Telling arteries from veins", 0.7)
     bronchi = airways.tree.labels, airways.tree.branches
     models = forest or VesselForest.shipped(), parameters or VesselParameters()
-    return Separator(ct, graph, airways.lungs, bronchi, *models, vessels)
+    return Separator(ct, graph, airways.lungs, bronchi, *models, vessels, airways.lobes)
+
+
+def analyse_walls(
+    ct: Volume, airways: AirwayAnalysis, parameters: WallParameters | None = None, progress: Progress = silent
+) -> WallProfile:
+    if not airways.tree.branches:
+        raise InputError(
+            "The airway mask holds no tube to measure. Give a mask of the lumen, some millimetres long."
+        )
+    return measure_walls(ct, airways.tree.labels, airways.tree.branches, parameters, progress)

@@ -17,10 +17,9 @@ from typing import IO, Any
 
 from airwayvessel.contract import messages
 from airwayvessel.contract.errors import InputError
-from airwayvessel.contract.jobs import AirwayJob
+from airwayvessel.contract.jobs import AirwayJob, WallJob, job_from
 from airwayvessel.contract.labels import AIRWAY_LABELS, VESSEL_LABELS
 from airwayvessel.contract.messages import Failed, Finished, Message, Progressed, Request, Started
-from airwayvessel.contract.parameters import AirwayParameters
 from airwayvessel.contract.progress import Progress
 
 Values = dict[str, Any]
@@ -92,8 +91,13 @@ def _answer(request: Request, progress: Progress, packages: str | None) -> Messa
 def _airways(arguments: Values, progress: Progress) -> Values:
     from airwayvessel.jobs.airways import run_airways
 
-    parameters = AirwayParameters(**arguments.pop("parameters"))
-    return run_airways(AirwayJob(**arguments, parameters=parameters), progress)
+    return run_airways(job_from(AirwayJob, arguments), progress)
+
+
+def _walls(arguments: Values, progress: Progress) -> Values:
+    from airwayvessel.jobs.walls import run_walls
+
+    return run_walls(job_from(WallJob, arguments), progress)
 
 
 def _vessels(step: str, arguments: Values, progress: Progress) -> Values:
@@ -135,6 +139,7 @@ _JOBS: dict[str, Callable[[Values, Progress], Values]] = {
     messages.LABEL_VESSELS_JOB: partial(_vessels, "label"),
     messages.DRAW_VESSELS_JOB: partial(_vessels, "draw"),
     messages.RETRAIN_VESSELS_JOB: partial(_vessels, "retrain"),
+    messages.WALLS_JOB: _walls,
     messages.PHANTOM_JOB: _phantom,
     messages.INSTALL_JOB: _install,
 }

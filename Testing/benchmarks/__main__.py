@@ -1,6 +1,7 @@
 """Measure the steps on the shared data: python -m Testing.benchmarks [PART ...]"""
 
 import argparse
+from pathlib import Path
 
 from Testing import shared_data
 from Testing.benchmarks.accuracy import real_scans
@@ -9,6 +10,9 @@ from Testing.benchmarks.simulated import simulated_trees
 from Testing.benchmarks.speed import whole_command
 from Testing.benchmarks.vessels import real_tree, stages
 from Testing.benchmarks.vessels import scans as real_vessels
+from Testing.benchmarks.walls import names
+from Testing.benchmarks.walls import scans as real_walls
+from Testing.benchmarks.walls import simulated as simulated_walls
 
 PARTS = {
     "network": lambda arguments: real_scans("network"),
@@ -21,6 +25,11 @@ PARTS = {
     "vessel-pruning": lambda arguments: stages.pruned_airways(),
     "vessel-stages": lambda arguments: stages.paper_stages(),
     "vessel-simulated": lambda arguments: real_tree.two_points(),
+    "wall-tubes": lambda arguments: simulated_walls.tubes(),
+    "wall-thickening": lambda arguments: simulated_walls.thickening(),
+    "wall-scans": lambda arguments: real_walls.coverage(arguments.pictures),
+    "wall-stability": lambda arguments: real_walls.stability(),
+    "names": lambda arguments: names.without_lobes(arguments.pictures),
     "speed": lambda arguments: whole_command(arguments.peer, arguments.scans),
 }
 
@@ -34,7 +43,7 @@ def print_table(rows):
 
 def _cell(value):
     if isinstance(value, float):
-        return f"{value:.{0 if value > 200 else 1 if value >= 3 else 2}f}"
+        return f"{value:.{0 if value > 200 else 1 if value >= 10 else 2 if abs(value) >= 0.1 else 3}f}"
     return "" if value is None else str(value)
 
 
@@ -43,11 +52,14 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--peer", help="a command to time as well; {ct}, {lungs} and {out} are filled in")
     parser.add_argument("--scans", nargs="+", default=shared_data.SCANS, help="the scans to time")
+    parser.add_argument("--pictures", type=Path, help="a folder for the sheets that are checked by eye")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}")
     if not shared_data.DATA.is_dir():
         parser.error(f"the shared data is not at {shared_data.DATA}")
+    if arguments.pictures:
+        arguments.pictures.mkdir(parents=True, exist_ok=True)
     for part in arguments.parts or PARTS:
         print(f"\n## {part}\n")
         print_table(PARTS[part](arguments))

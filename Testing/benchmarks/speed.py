@@ -26,8 +26,18 @@ def whole_command(peer, names):
             words = [sys.executable, "-m", "airwayvessel", command, ct, "-o", work / command, *options]
             return _measured(words, environment)
 
+        def given(command, *masks):
+            """With the masks of an earlier run. The median leaves out a first run."""
+            options = [
+                word for mask in masks for word in (f"--{mask}", work / "vessels" / f"{mask}.seg.nrrd")
+            ]
+            seconds, megabytes = zip(
+                *(ours(ct, *options, command=command) for _ in range(REPEATS)), strict=True
+            )
+            return median(seconds), megabytes[-1]
+
+        ct = work / "ct.nrrd"
         for name in names:
-            ct = work / "ct.nrrd"
             scan = read_ct(shared_data.scan_folder(name))
             write_volume(scan.orientation.to_stored(scan.volume), ct, compress=False)
             first_s = first_vessels_s = None
@@ -45,10 +55,13 @@ def whole_command(peer, names):
                 "classical_s": ours(ct, "--method", "classical")[0],
             }
             vessels_s, vessels_mb = ours(ct, command="vessels")
+            walls_s, walls_mb = given("walls", "airways")
             row |= {
                 "first_vessels_s": first_vessels_s,
                 "vessels_s": vessels_s,
                 "vessels_mb": round(vessels_mb),
+                "walls_s": walls_s,
+                "walls_mb": round(walls_mb),
             }
             if peer:
                 places = {"ct": ct, "lungs": work / "airways" / LUNGS_FILE, "out": work}

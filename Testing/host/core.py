@@ -9,6 +9,7 @@ _LOGICS = {
     "Layout": slicer.vtkMRMLLayoutLogic,
     "Markups": slicer.vtkSlicerMarkupsLogic,
     "Models": slicer.vtkSlicerModelsLogic,
+    "Plots": slicer.vtkSlicerPlotsLogic,
     "Segmentations": slicer.vtkSlicerSegmentationsModuleLogic,
     "SubjectHierarchy": slicer.vtkSlicerSubjectHierarchyModuleLogic,
     "Tables": slicer.vtkSlicerTablesLogic,
@@ -34,12 +35,20 @@ def make_scene(temporary):
         logic.SetMRMLApplicationLogic(application)
         application.SetModuleLogic(name, logic)
         logic.SetMRMLScene(scene)
+    # The desktop's colour logic does this, but it also wants colour files that the wheel lacks.
+    scene.RegisterNodeClass(slicer.vtkMRMLColorLegendDisplayNode())
     scene.AddObserver(scene.NodeAddedEvent, _add_to_hierarchy)
     scene.AddObserver(scene.NodeAboutToBeRemovedEvent, _remove_from_hierarchy)
     logics["Layout"].GetLayoutNode().SetViewArrangement(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
     red = slicer.vtkMRMLSliceCompositeNode()
     red.SetLayoutName("Red")
     scene.AddNode(red)
+    slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(scene)
+    view = slicer.vtkMRMLSliceNode()
+    view.SetLayoutName("Red")
+    scene.AddNode(view)
+    view.SetDefaultOrientation("Axial")
+    view.SetOrientationToAxial()
     scene.AddNode(slicer.vtkMRMLCrosshairNode())
     return scene, application, logics
 

@@ -9,14 +9,17 @@ from Testing.host.pythonqt import wrap
 
 # A base class comes before the classes that derive from it.
 _QT = {
-    QtCore.Qt: "Checked PlainText",
+    QtCore.Qt: "Checked Horizontal PlainText",
     QtCore.QByteArray: "data",
     QtCore.QLockFile: "setStaleLockTime tryLock unlock",
     QtCore.QProcess: """NotRunning closeWriteChannel kill readAllStandardError readAllStandardOutput
         start state waitForFinished write""",
     QtCore.QTimer: "interval isActive setSingleShot start stop timeout()",
-    QtWidgets.QWidget: "enabled layout maximumHeight styleSheet toolTip visible",
+    QtWidgets.QWidget: "enabled layout maximumHeight minimumHeight styleSheet toolTip visible",
     QtWidgets.QAbstractButton: "checkable checked click clicked(bool) isChecked text",
+    QtWidgets.QAbstractItemView: (
+        "NoEditTriggers SelectRows SingleSelection setEditTriggers setSelectionBehavior setSelectionMode"
+    ),
     QtWidgets.QCheckBox: "checkState",
     QtWidgets.QComboBox: (
         "addItem addItems count currentData currentIndex currentIndexChanged(int) currentText"
@@ -28,8 +31,10 @@ _QT = {
     QtWidgets.QMessageBox: "Cancel Ok Question",
     QtWidgets.QProgressBar: "format maximum text value",
     QtWidgets.QPushButton: "",
+    QtWidgets.QSlider: "maximum value valueChanged(int)",
     QtWidgets.QSpinBox: "maximum prefix value valueChanged(int)",
-    QtWidgets.QTableWidget: "currentRow rowCount",
+    QtWidgets.QTableWidget: """currentRow item itemSelectionChanged() resizeColumnsToContents rowCount
+        setCurrentCell setHorizontalHeaderLabels setItem verticalHeader""",
     QtWidgets.QTableWidgetItem: "text",
     QtWidgets.QLayout: "addWidget count",
     QtWidgets.QFormLayout: "addRow",

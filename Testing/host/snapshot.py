@@ -13,7 +13,7 @@ from Testing.host import application, launcher, module_folders
 from Testing.host.display import display
 from Testing.host.imitations import ctkCollapsibleButton
 from Testing.host.pythonqt import real
-from Testing.host.three_d_view import ThreeDView
+from Testing.host.views import RedSliceView, ThreeDView
 
 
 class Stopwatch:
@@ -63,6 +63,20 @@ def time_corrections(panel, count=3):
         )
 
 
+def time_choice(panel, path):
+    """Choose rows of the panel's table, and save the slice view of the last."""
+    from airwayvessel.scene import self_test
+
+    view, table = RedSliceView(), panel.browser.table
+    for row in (0, min(11, table.widget.rowCount - 1)):
+        watch = Stopwatch()
+        table.choose(row)
+        self_test.pause()
+        print(f"Row {row + 1}: {watch.stop():.2f} s to its cross-section.")
+    view.save(path)
+    view.close()
+
+
 def snapshot(ct, out, runs, module):
     from airwayvessel.scene import packages, self_test
 
@@ -82,6 +96,8 @@ def snapshot(ct, out, runs, module):
             f"{watch.longest_s:.2f} s ({watch.longest_cpu_s:.2f} s of its own CPU time). {message}"
         )
     print(panel.summary.text, panel.warnings.text, sep="\n")
+    if message == "Done." and hasattr(panel, "browser"):
+        time_choice(panel, out.with_stem(f"{out.stem}_slice"))
     save_panel(real(panel.parent), out.with_stem(f"{out.stem}_panel"))
     if message != "Done.":
         return message

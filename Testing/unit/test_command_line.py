@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from airwayvessel import __version__
-from airwayvessel.cli.arguments import airway_job, build_parser
+from airwayvessel.cli.arguments import build_parser, job_of
 from airwayvessel.cli.main import main
 from airwayvessel.cli.terminal import FIRST_RUN_NOTE
 from airwayvessel.contract.jobs import AirwayJob
@@ -25,7 +25,7 @@ COMMAND = [sys.executable, "-m", "airwayvessel"]
 def test_every_option_reaches_the_job():
     words = "airways ct -o out --lungs l --airways a --seed -1.5e1 -.5 3 --points p --model m --id 007"
     words += " --method classical --sensitivity 0.7 --max-gap-mm 0"
-    assert airway_job(build_parser().parse_args(words.split())) == AirwayJob(
+    assert job_of(AirwayJob, build_parser().parse_args(words.split())) == AirwayJob(
         "ct", "out", "l", "a", (-15, -0.5, 3), "p", "m", "007", AirwayParameters("classical", 0.7, 0)
     )
 

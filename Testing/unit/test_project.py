@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from airwayvessel.cli.arguments import allowed_values, build_parser, option_name
-from airwayvessel.contract.parameters import AirwayParameters, VesselParameters
+from airwayvessel.contract.parameters import StepParameters
 from airwayvessel.imaging import limits
 from airwayvessel.imaging.markups import MAX_MARKUPS_BYTES
 
@@ -46,7 +46,8 @@ def test_the_contract_needs_only_the_standard_library():
 def parameter_rows():
     return [
         f"| `{option_name(each)}` | `{each.name}` | {each.default} | {allowed_values(each)} | {each.help} |"
-        for each in (*AirwayParameters.declared(), *VesselParameters.declared())
+        for step in StepParameters.__subclasses__()
+        for each in step.declared()
     ]
 
 
@@ -56,7 +57,7 @@ def test_the_manual_lists_the_parameters_as_declared():
 
 
 def test_the_manual_lists_every_option_and_no_other(capsys):
-    for command in ("airways", "vessels"):
+    for command in ("airways", "vessels", "walls"):
         with pytest.raises(SystemExit):
             build_parser().parse_args([command, "--help"])
     options = set(re.findall(r"--[a-z][a-z-]+(?<!-)", capsys.readouterr().out)) - {"--help"}

@@ -25,6 +25,8 @@ class AirwayTree:
     branches: list[Branch]
     occluded_mm: list[float]
     """For each branch, the length that is bridged, as dense as mucus, and leads to a clear lumen."""
+    occlusions: list[int]
+    """For each branch, how many such stretches start in it."""
     volume_ml: float
 
     @property
@@ -35,7 +37,7 @@ class AirwayTree:
     def of(cls, ct: Volume, labels: Volume) -> "AirwayTree":
         """Every piece of any airway mask, each rooted at its end nearest to the trachea's top."""
         if not labels.voxels.any():
-            return cls(labels, [], [], 0.0)
+            return cls(labels, [], [], [], 0.0)
         return cls._traced(ct, labels, skeletonise(labels))
 
     @classmethod
@@ -48,13 +50,17 @@ class AirwayTree:
     @classmethod
     def _traced(cls, ct: Volume, labels: Volume, skeleton: Skeleton) -> "AirwayTree":
         branches = branches_of(skeleton, labels)
-        return cls(
-            labels, branches, _occluded_mm(ct, labels, branches), len(skeleton.parent) * labels.voxel_ml
-        )
+        steps = _occluded_steps(ct, labels, branches)
+        lengths, counts = [], []
+        for branch, blocked in zip(branches, steps, strict=True):
+            lengths.append(float(np.diff(branch.distances_mm)[blocked].sum()))
+            was_blocked = branch.parent is not None and steps[branch.parent][-1]
+            counts.append(int(np.sum(blocked & ~np.r_[was_blocked, blocked[:-1]])))
+        return cls(labels, branches, lengths, counts, len(skeleton.parent) * labels.voxel_ml)
 
 
-def _occluded_mm(ct: Volume, labels: Volume, branches: list[Branch]) -> list[float]:
-    lengths, widest_beyond = [], np.zeros(len(branches))
+def _occluded_steps(ct: Volume, labels: Volume, branches: list[Branch]) -> list[np.ndarray]:
+    steps, widest_beyond = [], np.zeros(len(branches))
     for n, branch in reversed(list(enumerate(branches))):
         middles = (branch.points_ras[1:] + branch.points_ras[:-1]) / 2
         blocked = labels.at(middles) == BRIDGED.value
@@ -64,5 +70,5 @@ def _occluded_mm(ct: Volume, labels: Volume, branches: list[Branch]) -> list[flo
             widest_beyond[branch.parent] = max(widest_beyond[branch.parent], onward[0])
         if blocked.any():
             blocked &= (onward[1:] >= _RESOLVED_RADIUS_MM) & (interpolate(ct, middles) > DENSE_HU)
-        lengths.append(float(np.diff(branch.distances_mm)[blocked].sum()))
-    return lengths[::-1]
+        steps.append(blocked)
+    return steps[::-1]

@@ -3,6 +3,7 @@
 import argparse
 import math
 import re
+from dataclasses import asdict
 from typing import Any, NoReturn
 
 from airwayvessel import __version__
@@ -14,10 +15,10 @@ from airwayvessel.contract.jobs import (
     FOREST_FILE,
     NOT_AIRWAY_MARK,
     VEIN_MARK,
-    AirwayJob,
-    VesselJob,
+    Job,
+    job_from,
 )
-from airwayvessel.contract.parameters import AirwayParameters, Parameter, Parameters, VesselParameters
+from airwayvessel.contract.parameters import AirwayParameters, Parameter, VesselParameters, WallParameters
 
 
 class _Parser(argparse.ArgumentParser):
@@ -42,9 +43,8 @@ def build_parser() -> argparse.ArgumentParser:
 
     command("demo", "Generate a chest phantom and analyse it.")
     airways = command("airways", "Find the lungs and the airway tree of a chest CT.")
-    _add_chest_options(
-        airways, (AIRWAY_MARK, NOT_AIRWAY_MARK), f"The {CLASSIFIER_FILE} of a run with --points."
-    )
+    classifier_help = f"The {CLASSIFIER_FILE} of a run with --points."
+    _add_chest_options(airways, (AIRWAY_MARK, NOT_AIRWAY_MARK), classifier_help)
     _add_parameters(airways, AirwayParameters.declared())
     vessels = command("vessels", "Find the pulmonary arteries and veins of a chest CT.")
     _add_chest_options(vessels, (ARTERY_MARK, VEIN_MARK), f"The {FOREST_FILE} of a run with --retrain.")
@@ -58,31 +58,23 @@ def build_parser() -> argparse.ArgumentParser:
     add("--painted", metavar="MASK", type=_path, help="Voxels that stay 1 artery, 2 vein or 3 no vessel.")
     add("--retrain", action="store_true", help=f"Write a {FOREST_FILE} that has learnt the corrections.")
     _add_parameters(vessels, [*VesselParameters.declared(), *AirwayParameters.declared()])
+    walls = command("walls", "Measure the lumen and the wall of every bronchus of a chest CT.")
+    _add_chest_options(walls, (AIRWAY_MARK, NOT_AIRWAY_MARK), classifier_help)
+    _add_parameters(walls, [*WallParameters.declared(), *AirwayParameters.declared()])
     return parser
 
 
-def airway_job(arguments: argparse.Namespace) -> AirwayJob:
-    return AirwayJob(**_chest_fields(arguments), parameters=_values(AirwayParameters, arguments))
-
-
-def vessel_job(arguments: argparse.Namespace) -> VesselJob:
-    return VesselJob(
-        **_chest_fields(arguments),
-        vessels=arguments.vessels,
-        painted=arguments.painted,
-        retrain=arguments.retrain,
-        airway_parameters=_values(AirwayParameters, arguments),
-        parameters=_values(VesselParameters, arguments),
+def job_of(kind: type[Job], arguments: argparse.Namespace) -> Job:
+    """Each field of a job, and each of its parameters, has the option of its name."""
+    given = vars(arguments) | {"case_id": arguments.id, "seed_ras": arguments.seed and tuple(arguments.seed)}
+    defaults = asdict(kind(arguments.ct, arguments.out))
+    return job_from(
+        kind,
+        {
+            name: {each: given[each] for each in default} if isinstance(default, dict) else given[name]
+            for name, default in defaults.items()
+        },
     )
-
-
-def _chest_fields(arguments: argparse.Namespace) -> dict[str, Any]:
-    fields = {name: getattr(arguments, name) for name in ("ct", "out", "lungs", "airways", "points", "model")}
-    return fields | {"seed_ras": arguments.seed and tuple(arguments.seed), "case_id": arguments.id}
-
-
-def _values(kind: type[Parameters], arguments: argparse.Namespace) -> Parameters:
-    return kind(**{each.name: getattr(arguments, each.name) for each in kind.declared()})
 
 
 def option_name(parameter: Parameter) -> str:
@@ -100,6 +92,7 @@ def _add_chest_options(parser: argparse.ArgumentParser, marks: tuple[str, str], 
     add("ct", metavar="CT", type=_path, help="A DICOM folder, or a volume file such as NRRD or NIfTI.")
     add("--lungs", metavar="MASK", type=_path, help="Use these lungs instead of finding them.")
     add("--airways", metavar="MASK", type=_path, help="Describe this tree instead of finding one.")
+    add("--lobes", metavar="MASK", type=_path, help="Use these lobes instead of the approximate ones.")
     add(
         "--seed",
         nargs=3,
@@ -111,7 +104,7 @@ def _add_chest_options(parser: argparse.ArgumentParser, marks: tuple[str, str], 
         "--points",
         metavar="FILE",
         type=_path,
-        help=f'Corrections: a .mrk.json file of points labelled "{marks[0]}" or "{marks[1]}".',
+        help=f'Corrections: .mrk.json points labelled "{marks[0]}", "{marks[1]}" or with a name like "RB4".',
     )
     add("--model", metavar="FILE", type=_path, help=model_help)
     add("--id", help="A name for the case, written into the summary.")

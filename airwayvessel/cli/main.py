@@ -7,9 +7,10 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from airwayvessel.cli.arguments import airway_job, build_parser, vessel_job
+from airwayvessel.cli.arguments import build_parser, job_of
 from airwayvessel.cli.terminal import progress_bar, show_summary
 from airwayvessel.contract.errors import InputError
+from airwayvessel.contract.jobs import AirwayJob, VesselJob, WallJob
 from airwayvessel.contract.progress import Progress
 
 OUT_OF_MEMORY = 1
@@ -52,11 +53,16 @@ def _run(arguments: argparse.Namespace, progress: Progress) -> dict[str, Any]:
 
         return run_demo(arguments.out, progress)
     if arguments.command == "vessels":
-        vessels = vessel_job(arguments)
+        vessels = job_of(VesselJob, arguments)
         from airwayvessel.jobs.vessels import run_vessels
 
         return run_vessels(vessels, progress)
-    job = airway_job(arguments)
+    if arguments.command == "walls":
+        walls = job_of(WallJob, arguments)
+        from airwayvessel.jobs.walls import run_walls
+
+        return run_walls(walls, progress)
+    job = job_of(AirwayJob, arguments)
     from airwayvessel.jobs.airways import run_airways
 
     return run_airways(job, progress)

@@ -32,8 +32,8 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def show_summary(summary: Mapping[str, Any], out: str) -> None:
-    def shown(key: str, unit: str = "") -> str:
-        return "not measured" if summary[key] is None else f"{summary[key]:,.0f}{unit}"
+    def shown(key: str, unit: str = "", decimals: int = 0) -> str:
+        return "not measured" if summary[key] is None else f"{summary[key]:,.{decimals}f}{unit}"
 
     for warning in summary["warnings"]:
         print(f"Warning: {warning}", file=sys.stderr)
@@ -48,6 +48,11 @@ def show_summary(summary: Mapping[str, Any], out: str) -> None:
     print(f"Lungs: right {shown('right_lung_volume_ml', ' ml')}, left {shown('left_lung_volume_ml', ' ml')}")
     if "artery_volume_ml" in summary:
         print(f"Vessels: arteries {shown('artery_volume_ml', ' ml')}, veins {shown('vein_volume_ml', ' ml')}")
+    if "pi10_mm" in summary:
+        print(
+            f"Walls: {shown('measured_branch_count')} branches measured; Pi10 {shown('pi10_mm', ' mm', 2)} "
+            f"({summary['wall_method']}), by FWHM {shown('pi10_fwhm_mm', ' mm', 2)}"
+        )
     if "known_tree_found_percent" in summary:
         known = shown("known_tree_length_mm", " mm")
         print(f"Found {shown('known_tree_found_percent', '%')} of the phantom's known tree of {known}")

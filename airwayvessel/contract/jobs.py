@@ -1,11 +1,14 @@
 """A piece of work on files, as the command line and the panels both describe it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from math import inf
+from pathlib import Path
+from typing import Any, TypeVar
 
-from airwayvessel.contract.parameters import AirwayParameters, VesselParameters
+from airwayvessel.contract.parameters import AirwayParameters, VesselParameters, WallParameters
 
 LUNGS_FILE = "lungs.seg.nrrd"
+LOBES_FILE = "lobes.seg.nrrd"
 AIRWAYS_FILE = "airways.seg.nrrd"
 BRANCHES_FILE = "branches.csv"
 CENTRELINES_FILE = "centrelines.mrk.json"
@@ -16,6 +19,12 @@ FOREST_FILE = "vessel_forest.npz"
 PAINT_FILE = "vessel_paint.seg.nrrd"
 TUBES_FILE = "vessel_tubes.npz"
 """Only from a worker to its panel: `points_ras`, `parent`, `radii_mm` and `labels` of each node."""
+WALLS_FILE = "walls.seg.nrrd"
+SECTIONS_FILE = "sections.csv"
+CONTOURS_FILE = "wall_contours.npz"
+REGIONS_FILE = "regions.csv"
+GENERATIONS_FILE = "generations.csv"
+WALL_FILES = (WALLS_FILE, SECTIONS_FILE, CONTOURS_FILE, REGIONS_FILE, GENERATIONS_FILE)
 SUMMARY_FILE = "summary.json"
 MOST_MODEL_BYTES = 16_000_000
 
@@ -29,7 +38,7 @@ VEIN_MARK = "vein"
 
 
 @dataclass(frozen=True)
-class AirwayJob:
+class _ChestJob:
     ct: str
     out: str
     lungs: str | None = None
@@ -37,34 +46,60 @@ class AirwayJob:
     """A mask to describe as it is, such as an edited result. Nothing is searched for."""
     seed_ras: tuple[float, float, float] | None = None
     points: str | None = None
-    """A markups file whose points' labels start with AIRWAY_MARK or NOT_AIRWAY_MARK."""
+    """A markups file of corrections, known by their labels: the marks above, and the bronchi's names."""
     model: str | None = None
-    """A CLASSIFIER_FILE from an earlier run with points."""
+    """What an earlier run of the same step has learnt."""
     case_id: str | None = None
+    lobes: str | None = None
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files and folders that it reads."""
+        names = {"ct", "lungs", "airways", "lobes", "vessels", "painted", "points", "model"}
+        return [Path(path) for name, path in vars(self).items() if name in names and path is not None]
+
+    def chest_fields(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(_ChestJob)}
+
+
+@dataclass(frozen=True)
+class AirwayJob(_ChestJob):
     parameters: AirwayParameters = field(default_factory=AirwayParameters)
 
 
 @dataclass(frozen=True)
-class VesselJob:
-    ct: str
-    out: str
-    lungs: str | None = None
-    airways: str | None = None
+class _LaterJob(_ChestJob):
+    airway_parameters: AirwayParameters = field(default_factory=AirwayParameters)
+
+    @property
+    def airway_job(self) -> AirwayJob:
+        return replace(AirwayJob(**self.chest_fields(), parameters=self.airway_parameters), model=None)
+
+
+@dataclass(frozen=True)
+class VesselJob(_LaterJob):
     vessels: str | None = None
     """A mask with one label is separated. One with arteries and veins is measured as it is."""
     painted: str | None = None
     """A mask of PAINT_LABELS, whose voxels keep their labels."""
-    seed_ras: tuple[float, float, float] | None = None
-    points: str | None = None
-    """A markups file of ARTERY_MARK and VEIN_MARK points. It may hold the airway step's points too."""
-    model: str | None = None
-    """A FOREST_FILE from an earlier run."""
     retrain: bool = False
-    case_id: str | None = None
-    airway_parameters: AirwayParameters = field(default_factory=AirwayParameters)
     parameters: VesselParameters = field(default_factory=VesselParameters)
+
+
+@dataclass(frozen=True)
+class WallJob(_LaterJob):
+    parameters: WallParameters = field(default_factory=WallParameters)
 
     @property
     def airway_job(self) -> AirwayJob:
-        names = ("ct", "out", "lungs", "airways", "seed_ras", "points", "case_id")
-        return AirwayJob(**{name: getattr(self, name) for name in names}, parameters=self.airway_parameters)
+        """Walls learn nothing, so a model is the airway step's."""
+        return replace(super().airway_job, model=self.model)
+
+
+Job = TypeVar("Job", bound=_ChestJob)
+
+
+def job_from(kind: type[Job], values: dict[str, Any]) -> Job:
+    """The opposite of `asdict`."""
+    nested = {each.name: each.default_factory for each in fields(kind) if callable(each.default_factory)}
+    return kind(**values | {name: make(**values[name]) for name, make in nested.items()})

@@ -18,6 +18,11 @@ class Label:
     """Whether a mask that does not say what it holds counts as this."""
 
     @property
+    def key(self) -> str:
+        """What a measure of it starts with in the summary."""
+        return self.name.lower().replace(" ", "_")
+
+    @property
     def terminology(self) -> str:
         """The value of a segment's TerminologyEntry tag."""
         return "~".join(
@@ -52,6 +57,31 @@ LUMEN = Label(
 )
 BRIDGED = Label(2, "Bridged airway", (244, 170, 60), _ANATOMY, _AIRWAY)
 AIRWAY_LABELS = (LUMEN, BRIDGED)
+
+WALL = Label(2, "Airway wall", (224, 150, 160), _ANATOMY, "SCT^955009^Bronchus")
+WALL_LABELS = (LUMEN, WALL)
+
+
+def _lobe(value: int, side: Label, place: str, code: str, colour: tuple[int, int, int]) -> Label:
+    hand = side.name.split()[0].lower()
+    latin = {"upper": "superior", "lower": "inferior"}.get(place, place)
+    aliases = (
+        f"{hand} {place} lobe",
+        f"lung {place} lobe {hand}",
+        *(f"{each} lobe of {hand} lung" for each in (place, latin)),
+    )
+    return Label(value, f"{hand[0]}{place[0]}L".upper(), colour, _ANATOMY, code, side.modifier, aliases)
+
+
+_UPPER_LOBE, _LOWER_LOBE = "SCT^45653009^Upper lobe of lung", "SCT^90572001^Lower lobe of lung"
+LOBE_LABELS = (
+    _lobe(1, RIGHT_LUNG, "upper", _UPPER_LOBE, (230, 159, 0)),
+    _lobe(2, RIGHT_LUNG, "middle", "SCT^72481006^Middle lobe of right lung", (0, 158, 115)),
+    _lobe(3, RIGHT_LUNG, "lower", _LOWER_LOBE, (86, 180, 233)),
+    _lobe(4, LEFT_LUNG, "upper", _UPPER_LOBE, (204, 121, 167)),
+    _lobe(5, LEFT_LUNG, "lower", _LOWER_LOBE, (240, 228, 66)),
+)
+LOBES_OF = {RIGHT_LUNG: LOBE_LABELS[:3], LEFT_LUNG: LOBE_LABELS[3:]}
 
 _VESSEL = "SCT^59820001^Blood vessel"
 ARTERY = Label(

@@ -75,3 +75,38 @@ class VesselParameters(StepParameters):
         "A cut on assembled trees that must interleave, or the paper's cut on neighbouring particles.",
         choices=("trees", "paper"),
     )
+
+
+@dataclass(frozen=True)
+class WallParameters(StepParameters):
+    wall_method: str = _declare(
+        "corrected",
+        "Wall method",
+        "A fitted ring, corrected for the scanner's blur, or one of three edge finders, which are not.",
+        choices=("corrected", "random-walk", "fwhm", "phase-congruency"),
+    )
+    wall_hu: float = _declare(
+        20.0,
+        "Wall density",
+        "That of the wall itself, for the correction. Give a physical phantom's own.",
+        unit="HU",
+        limits=(-200.0, 500.0),
+    )
+    inner_seeds: float = _declare(
+        1.5,
+        "Inner seeds",
+        "How far inside the wall the random walk's background seeds lie, in wall thicknesses.",
+        limits=(0.2, 3.0),
+    )
+    outer_seeds: float = _declare(
+        0.3,
+        "Outer seeds",
+        "How far outside the wall the random walk's background seeds lie, in wall thicknesses.",
+        limits=(0.1, 2.0),
+    )
+    softness: float = _declare(
+        0.0,
+        "Softness",
+        "The random walk counts as wall what falls short of an even chance by no more than this.",
+        limits=(0.0, 0.4),
+    )

@@ -19,7 +19,7 @@ def index_to_ras(axes_lps: np.ndarray, origin_lps: np.ndarray) -> np.ndarray:
     """A volume's matrix, from the steps along the array's three axes, one in each column."""
     matrix = np.eye(4)
     matrix[:3] = np.column_stack([axes_lps, origin_lps]) * LPS_TO_RAS[:, None]
-    return matrix
+    return matrix.round(9)  # Slicer hands over 1.25 as 1.2499999999999998, which would round otherwise
 
 
 def to_volume(image: sitk.Image) -> Volume:

@@ -1,6 +1,7 @@
 """Slicer's markups files (.mrk.json): a user's points in, centrelines out."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -23,24 +24,28 @@ _TO_RAS = {"LPS": LPS_TO_RAS, "RAS": np.ones(3)}
 _UNIT_MM = {"mm": 1.0, "um": 0.001}
 
 
-def read_points(path: str | PathLike[str], kinds: Sequence[str]) -> dict[str, np.ndarray]:
+def read_points(
+    path: str | PathLike[str], kinds: Sequence[str], names: Sequence[str] = ()
+) -> dict[str, np.ndarray]:
     """The placed points of each kind, n by 3 in RAS millimetres.
 
-    A point is of the kind that its label starts with, or failing that, its list's name.
+    A point is of the kind that its label starts with, or failing that, its list's name. One of the `names`,
+    in which numbers count, must be the label's whole first word.
     """
     path = Path(path)
     check_readable(path)
     if path.stat().st_size > MAX_MARKUPS_BYTES:
         raise InputError(f"{path.name} is over {MAX_MARKUPS_BYTES // 10**6} MB. Give a list of points.")
-    found: dict[str, list[np.ndarray]] = {kind: [] for kind in kinds}
+    found: dict[str, list[np.ndarray]] = {kind: [] for kind in (*kinds, *names)}
     try:
         for markup in json.loads(path.read_bytes())["markups"]:
             # Slicer writes no name into the file, and names a list after the file that it came from.
             list_name = markup.get("name") or path.name
             for label, position in _placed_points(markup):
-                kind = _kind_of(label, kinds) or _kind_of(list_name, kinds)
+                kind = _name_of(label, names) or _kind_of(label, kinds) or _kind_of(list_name, kinds)
                 if kind is None:
                     wanted = " or ".join(f'"{kind}"' for kind in kinds)
+                    wanted += f', or with a name such as "{names[-2]}"' if names else ""
                     raise InputError(
                         f"{path.name} has a point labelled {label!r}. Start each label with {wanted}."
                     )
@@ -62,6 +67,11 @@ def _placed_points(markup: dict[str, Any]) -> list[tuple[str, np.ndarray]]:
         for point in markup.get("controlPoints", [])
         if point.get("positionStatus", "defined") == "defined"
     ]
+
+
+def _name_of(label: str, names: Sequence[str]) -> str | None:
+    word = re.split(r"[\s_-]", label.strip().casefold())[0]
+    return next((name for name in names if name.casefold() == word), None)
 
 
 def _kind_of(label: str, kinds: Sequence[str]) -> str | None:

@@ -17,20 +17,24 @@ def interpolate(volume: Volume, points_ras: ArrayLike) -> np.ndarray:
 @njit(cache=True, nogil=True, fastmath=True)
 def _trilinear(voxels: np.ndarray, indices: np.ndarray) -> np.ndarray:
     values = np.empty(len(indices), np.float32)
-    last_z, last_y, last_x = voxels.shape[0] - 1, voxels.shape[1] - 1, voxels.shape[2] - 1
     for n in range(len(indices)):
-        z = min(max(indices[n, 0], 0.0), last_z)
-        y = min(max(indices[n, 1], 0.0), last_y)
-        x = min(max(indices[n, 2], 0.0), last_x)
-        z0, y0, x0 = int(z), int(y), int(x)
-        z1, y1, x1 = min(z0 + 1, last_z), min(y0 + 1, last_y), min(x0 + 1, last_x)
-        z, y, x = z - z0, y - y0, x - x0
-        low = (voxels[z0, y0, x0] * (1 - x) + voxels[z0, y0, x1] * x) * (1 - y)
-        low += (voxels[z0, y1, x0] * (1 - x) + voxels[z0, y1, x1] * x) * y
-        high = (voxels[z1, y0, x0] * (1 - x) + voxels[z1, y0, x1] * x) * (1 - y)
-        high += (voxels[z1, y1, x0] * (1 - x) + voxels[z1, y1, x1] * x) * y
-        values[n] = low * (1 - z) + high * z
+        values[n] = value_at(voxels, indices[n, 0], indices[n, 1], indices[n, 2])
     return values
+
+
+@njit(inline="always", fastmath=True)
+def value_at(voxels: np.ndarray, z: float, y: float, x: float) -> float:
+    """The trilinear value at a continuous index, for compiled loops."""
+    last_z, last_y, last_x = voxels.shape[0] - 1, voxels.shape[1] - 1, voxels.shape[2] - 1
+    z, y, x = min(max(z, 0.0), last_z), min(max(y, 0.0), last_y), min(max(x, 0.0), last_x)
+    z0, y0, x0 = int(z), int(y), int(x)
+    z1, y1, x1 = min(z0 + 1, last_z), min(y0 + 1, last_y), min(x0 + 1, last_x)
+    z, y, x = z - z0, y - y0, x - x0
+    low = (voxels[z0, y0, x0] * (1 - x) + voxels[z0, y0, x1] * x) * (1 - y)
+    low += (voxels[z0, y1, x0] * (1 - x) + voxels[z0, y1, x1] * x) * y
+    high = (voxels[z1, y0, x0] * (1 - x) + voxels[z1, y0, x1] * x) * (1 - y)
+    high += (voxels[z1, y1, x0] * (1 - x) + voxels[z1, y1, x1] * x) * y
+    return low * (1 - z) + high * z
 
 
 def cubic_weights(positions: np.ndarray, size: int) -> tuple[slice, np.ndarray]:

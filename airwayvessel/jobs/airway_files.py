@@ -1,6 +1,5 @@
 """What the airway step writes into OUT."""
 
-import csv
 import json
 import math
 from concurrent.futures import ThreadPoolExecutor
@@ -13,12 +12,13 @@ import numpy as np
 from airwayvessel import __version__
 from airwayvessel.contract import jobs as files
 from airwayvessel.contract.jobs import AirwayJob
-from airwayvessel.contract.labels import AIRWAY_LABELS, LEFT_LUNG, LUNG_LABELS, RIGHT_LUNG, Label
+from airwayvessel.contract.labels import AIRWAY_LABELS, LOBE_LABELS, LUNG_LABELS, Label
 from airwayvessel.imaging.markups import write_curves
 from airwayvessel.imaging.read import Scan
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.imaging.write import write_segmentation
 from airwayvessel.jobs.output_folder import OutputFolder
+from airwayvessel.jobs.tables import Columns, position_columns, write_table
 from airwayvessel.pipeline import AirwayAnalysis
 from airwayvessel.tubes.branch import Branch
 
@@ -26,10 +26,6 @@ Summary = dict[str, Any]
 
 RESULTS_FORMAT = 1
 """Of summary.json and branches.csv. It rises when a name or its meaning changes."""
-BRANCH_COLUMNS = [
-    *("branch_id", "parent_id", "generation", "name", "lobe"),
-    *("length_mm", "occluded_length_mm", "r_mm", "a_mm", "s_mm"),
-]
 _CONTROL_POINT_MM = 2.0
 
 
@@ -39,6 +35,7 @@ def summarise(analysis: AirwayAnalysis, job: AirwayJob, warnings: list[str]) -> 
         "tree_length_mm": round(float(tree.length_mm), 1),
         "branch_count": len(tree.branches),
         "occluded_length_mm": round(float(sum(tree.occluded_mm)), 1),
+        "occlusion_count": sum(tree.occlusions),
         "airway_volume_ml": round(float(tree.volume_ml), 2),
         "max_generation": int(max((branch.generation for branch in tree.branches), default=0)),
     }
@@ -49,21 +46,27 @@ def summarise(analysis: AirwayAnalysis, job: AirwayJob, warnings: list[str]) -> 
         **asdict(job.parameters),
         "lungs_given": job.lungs is not None,
         "airways_given": job.airways is not None,
+        "lobes_given": job.lobes is not None,
         "warnings": [*warnings, *analysis.warnings],
         **(measures if tree.branches else dict.fromkeys(measures)),
-        "right_lung_volume_ml": _volume_ml(analysis.lungs, RIGHT_LUNG),
-        "left_lung_volume_ml": _volume_ml(analysis.lungs, LEFT_LUNG),
+        **{f"{each.key}_volume_ml": _volume_ml(analysis.lungs, each) for each in LUNG_LABELS},
+        **{f"{each.key}_volume_ml": _volume_ml(analysis.lobes, each) for each in LOBE_LABELS},
     }
 
 
-def write_analysis(analysis: AirwayAnalysis, scan: Scan, stage: Path) -> None:
+def write_analysis(analysis: AirwayAnalysis, scan: Scan, stage: Path, more: Columns | None = None) -> None:
+    """A later step may have `more` columns for the table of branches."""
     tree = analysis.tree
     with ThreadPoolExecutor() as pool:  # SimpleITK releases the GIL
         masks = [
             pool.submit(write_segmentation, analysis.lungs, LUNG_LABELS, scan, stage / files.LUNGS_FILE),
             pool.submit(write_segmentation, tree.labels, AIRWAY_LABELS, scan, stage / files.AIRWAYS_FILE),
         ]
-        _write_branches(tree.branches, tree.occluded_mm, stage / files.BRANCHES_FILE)
+        if analysis.lobes.voxels.any():
+            masks.append(
+                pool.submit(write_segmentation, analysis.lobes, LOBE_LABELS, scan, stage / files.LOBES_FILE)
+            )
+        write_table({**_branch_columns(analysis), **(more or {})}, stage / files.BRANCHES_FILE)
         curves = {str(n): _control_points(branch) for n, branch in enumerate(tree.branches, 1)}
         write_curves(curves, stage / files.CENTRELINES_FILE)
         if analysis.classifier is not None:
@@ -91,14 +94,19 @@ def _volume_ml(mask: Volume, label: Label) -> float | None:
     return round(voxels * mask.voxel_ml, 1) if voxels else None
 
 
-def _write_branches(branches: list[Branch], occluded_mm: list[float], path: Path) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        table = csv.writer(file)
-        table.writerow(BRANCH_COLUMNS)
-        for n, (branch, occluded) in enumerate(zip(branches, occluded_mm, strict=True), 1):
-            parent = None if branch.parent is None else branch.parent + 1
-            millimetres = (f"{value:z.2f}" for value in (branch.length_mm, occluded, *branch.midpoint_ras))
-            table.writerow([n, parent, branch.generation, None, None, *millimetres])
+def _branch_columns(analysis: AirwayAnalysis) -> Columns:
+    branches, names = analysis.tree.branches, analysis.names
+    return {
+        "branch_id": range(1, len(branches) + 1),
+        "parent_id": [None if each.parent is None else each.parent + 1 for each in branches],
+        "generation": [each.generation for each in branches],
+        "name": names.names,
+        "lobe": names.lobes,
+        "length_mm": [each.length_mm for each in branches],
+        "occluded_length_mm": analysis.tree.occluded_mm,
+        **position_columns([each.midpoint_ras for each in branches]),
+        "segment": names.segments,
+    }
 
 
 def _control_points(branch: Branch) -> np.ndarray:

@@ -10,11 +10,13 @@ from airwayvessel.airways.classical.classifier import AirwayClassifier
 from airwayvessel.airways.marks import Marks
 from airwayvessel.contract.errors import InputError
 from airwayvessel.contract.jobs import AIRWAY_MARK, NOT_AIRWAY_MARK, AirwayJob
-from airwayvessel.contract.labels import AIRWAY_LABELS, LUNG_LABELS, Label
+from airwayvessel.contract.labels import AIRWAY_LABELS, LOBE_LABELS, LUNG_LABELS, Label
+from airwayvessel.contract.names import NAME_MARKS
 from airwayvessel.imaging.markups import read_points
 from airwayvessel.imaging.masks import sample_points
 from airwayvessel.imaging.read import Scan, read_ct, read_mask
 from airwayvessel.imaging.volume import Volume
+from airwayvessel.jobs.lobe_order import in_anatomical_order
 from airwayvessel.jobs.lung_sides import with_true_sides
 
 _AERATED_HU = -300
@@ -26,6 +28,7 @@ class AirwayInputs:
     scan: Scan
     lungs: Volume | None
     airways: Volume | None
+    lobes: Volume | None
     marks: Marks
     points: dict[str, np.ndarray]
     classifier: AirwayClassifier | None
@@ -35,7 +38,9 @@ class AirwayInputs:
 def read_inputs(job: AirwayJob, other_marks: Sequence[str] = ()) -> AirwayInputs:
     """The points file may also hold `other_marks`, which a later step reads."""
     kinds = (AIRWAY_MARK, NOT_AIRWAY_MARK, *other_marks)
-    points = dict.fromkeys(kinds, np.empty((0, 3))) if job.points is None else read_points(job.points, kinds)
+    points = dict.fromkeys((*kinds, *NAME_MARKS), np.empty((0, 3)))
+    if job.points is not None:
+        points = read_points(job.points, kinds, NAME_MARKS)
     marks = Marks(points[AIRWAY_MARK], points[NOT_AIRWAY_MARK])
     classifier = None if job.model is None else AirwayClassifier.load(job.model)
     scan = read_ct(job.ct)
@@ -47,7 +52,9 @@ def read_inputs(job: AirwayJob, other_marks: Sequence[str] = ()) -> AirwayInputs
     lungs = None if job.lungs is None else _read_aerated(job.lungs, scan, LUNG_LABELS, warnings)
     lungs = lungs and with_true_sides(lungs, scan.volume, warnings.append)
     airways = None if job.airways is None else _read_aerated(job.airways, scan, AIRWAY_LABELS, warnings)
-    return AirwayInputs(scan, lungs, airways, marks, points, classifier, warnings)
+    lobes = None if job.lobes is None else _read_aerated(job.lobes, scan, LOBE_LABELS, warnings)
+    lobes = lobes and in_anatomical_order(lobes, warnings.append)
+    return AirwayInputs(scan, lungs, airways, lobes, marks, points, classifier, warnings)
 
 
 def _read_aerated(path: str, scan: Scan, labels: Sequence[Label], warnings: list[str]) -> Volume:

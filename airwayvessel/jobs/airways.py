@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from airwayvessel.contract.jobs import AirwayJob
+from airwayvessel.contract.names import NAME_MARKS
 from airwayvessel.contract.progress import Progress, silent, within
 from airwayvessel.jobs.airway_files import Summary, publish, summarise, write_analysis
 from airwayvessel.jobs.airway_inputs import AirwayInputs, read_inputs
@@ -15,8 +16,7 @@ from airwayvessel.pipeline import AirwayAnalysis, analyse_airways
 
 def run_airways(job: AirwayJob, progress: Progress = silent) -> Summary:
     """Write the job's results into `job.out` and return the content of its summary.json."""
-    named = (job.ct, job.lungs, job.airways, job.points, job.model)
-    folder = OutputFolder(Path(job.out), [Path(each) for each in named if each is not None])
+    folder = OutputFolder(Path(job.out), job.inputs)
     progress("Reading the scan", 0.0)
     inputs = read_inputs(job)
     with explaining_first_run(progress) as report:
@@ -35,8 +35,10 @@ def analyse_inputs(job: AirwayJob, inputs: AirwayInputs, progress: Progress) -> 
         job.parameters,
         lungs=inputs.lungs,
         airways=inputs.airways,
+        lobes=inputs.lobes,
         seed_ras=None if job.seed_ras is None else np.array(job.seed_ras, float),
         marks=inputs.marks,
+        names_ras={name: inputs.points[name] for name in NAME_MARKS},
         classifier=inputs.classifier,
         progress=progress,
     )

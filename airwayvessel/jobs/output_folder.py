@@ -8,16 +8,17 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
+from airwayvessel.contract import jobs as files
 from airwayvessel.contract.errors import InputError
-from airwayvessel.contract.jobs import CLASSIFIER_FILE, FOREST_FILE, SUBTREES_FILE, SUMMARY_FILE, VESSELS_FILE
+from airwayvessel.contract.jobs import SUMMARY_FILE
 
 KEPT_FOLDER = "kept"
 RECORD_FILE = ".airwayvessel.json"
 """The checksums of the files as we wrote them, by which an edited one is known."""
 _RECORD_FORMAT = 1
-_MODELS = (CLASSIFIER_FILE, FOREST_FILE)
-_LATER_STEPS = (VESSELS_FILE, SUBTREES_FILE)
-"""Left in place by an airway run, they would pass for results of its scan."""
+_MODELS = (files.CLASSIFIER_FILE, files.FOREST_FILE)
+_LATER_STEPS = (files.LOBES_FILE, files.VESSELS_FILE, files.SUBTREES_FILE, *files.WALL_FILES)
+"""Left in place by a run that does not write them, they would pass for results of its scan."""
 
 
 class OutputFolder:

@@ -1,6 +1,5 @@
 """What the vessel step writes into OUT."""
 
-import csv
 from pathlib import Path
 
 from airwayvessel.contract.jobs import ARTERY_MARK, SUBTREES_FILE, VEIN_MARK, VESSELS_FILE
@@ -8,19 +7,9 @@ from airwayvessel.contract.labels import ARTERY, LEFT_LUNG, RIGHT_LUNG, UNDECIDE
 from airwayvessel.imaging.read import Scan
 from airwayvessel.imaging.write import write_segmentation
 from airwayvessel.jobs.airway_files import Summary
+from airwayvessel.jobs.tables import Columns, position_columns, write_table
 from airwayvessel.vessels.separator import Labelling, VesselTree
 
-SUBTREE_COLUMNS = [
-    "subtree_id",
-    "label",
-    "lung",
-    "confidence",
-    "length_mm",
-    "radius_mm",
-    "r_mm",
-    "a_mm",
-    "s_mm",
-]
 _LABELS = {ARTERY.value: ARTERY_MARK, VEIN.value: VEIN_MARK}
 _LUNGS = {RIGHT_LUNG.value: "right", LEFT_LUNG.value: "left"}
 
@@ -38,10 +27,15 @@ def write_vessels(tree: VesselTree, scan: Scan, folder: Path) -> None:
 
 
 def write_subtrees(labelling: Labelling, folder: Path) -> None:
-    with (folder / SUBTREES_FILE).open("w", newline="", encoding="utf-8") as file:
-        table = csv.writer(file)
-        table.writerow(SUBTREE_COLUMNS)
-        for n, each in enumerate(labelling.subtrees, 1):
-            confidence = None if each.confidence is None else f"{each.confidence:.3f}"
-            millimetres = (f"{value:z.2f}" for value in (each.length_mm, each.radius_mm, *each.point_ras))
-            table.writerow([n, _LABELS.get(each.label), _LUNGS.get(each.lung), confidence, *millimetres])
+    subtrees = labelling.subtrees
+    columns: Columns = {
+        "subtree_id": range(1, len(subtrees) + 1),
+        "label": [_LABELS.get(each.label) for each in subtrees],
+        "lung": [_LUNGS.get(each.lung) for each in subtrees],
+        **{
+            name: [getattr(each, name) for each in subtrees]
+            for name in ("confidence", "length_mm", "radius_mm")
+        },
+        **position_columns([each.point_ras for each in subtrees]),
+    }
+    write_table(columns, folder / SUBTREES_FILE)

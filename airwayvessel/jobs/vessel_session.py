@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from airwayvessel.contract.jobs import ARTERY_MARK, PAINT_FILE, TUBES_FILE, VEIN_MARK, VesselJob
+from airwayvessel.contract.jobs import ARTERY_MARK, PAINT_FILE, TUBES_FILE, VEIN_MARK, VesselJob, job_from
 from airwayvessel.contract.labels import ARTERY, ERASED, PAINT_LABELS, UNDECIDED, VEIN, VESSEL_LABELS
-from airwayvessel.contract.parameters import AirwayParameters, VesselParameters
 from airwayvessel.contract.progress import Progress
 from airwayvessel.imaging.markups import read_points
 from airwayvessel.imaging.read import read_mask
@@ -27,15 +26,10 @@ class VesselSession:
     _prepared: Prepared
     _labelling: Labelling
 
-    def prepare(
-        self, airway_parameters: dict[str, Any], parameters: dict[str, Any], progress: Progress, **fields: Any
-    ) -> Summary:
+    def prepare(self, progress: Progress, **fields: Any) -> Summary:
         vars(self).clear()  # two scans at once would double the memory
-        declared = AirwayParameters(**airway_parameters), VesselParameters(**parameters)
         with explaining_first_run(progress) as report:
-            self._prepared = prepare(
-                VesselJob(**fields, airway_parameters=declared[0], parameters=declared[1]), report
-            )
+            self._prepared = prepare(job_from(VesselJob, fields), report)
         return {}
 
     def label(

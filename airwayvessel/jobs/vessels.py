@@ -39,8 +39,7 @@ class Prepared:
 
 def run_vessels(job: VesselJob, progress: Progress = silent) -> Summary:
     """Write the job's results, the airway step's among them, into `job.out`, and return the summary."""
-    named = (job.ct, job.lungs, job.airways, job.vessels, job.painted, job.points, job.model)
-    folder = OutputFolder(Path(job.out), [Path(each) for each in named if each is not None])
+    folder = OutputFolder(Path(job.out), job.inputs)
     if job.retrain and job.points is None and job.painted is None:
         raise InputError("--retrain learns from corrections. Give --points or --painted with it.")
     with explaining_first_run(progress) as report:
@@ -74,7 +73,11 @@ def prepare(job: VesselJob, progress: Progress) -> Prepared:
     airways_done = 0.5 if job.airways is None else 0.1
     finding = within(progress, 0.05, airways_done)
     airways = airways_for_vessels(
-        scan.volume, lambda: analyse_inputs(job.airway_job, inputs, finding), inputs.lungs, vessels
+        scan.volume,
+        lambda: analyse_inputs(job.airway_job, inputs, finding),
+        inputs.lungs,
+        vessels,
+        inputs.lobes,
     )
     tracing = within(progress, airways_done, 1)
     separator = prepare_vessels(

@@ -8,8 +8,11 @@ _FEWEST_SLICES = 5
 _LEAST_SHARE = 0.005
 
 
-def require_hounsfield(ct: Volume) -> None:
-    """Raise InputError unless this is a 3D image with air near -1000 and soft tissue near 0."""
+def require_hounsfield(ct: Volume, is_chest: bool = True) -> None:
+    """Raise InputError unless this is a 3D image with air near -1000 and soft tissue near 0.
+
+    A phantom may have nothing but thin tubes, which blur keeps far below that.
+    """
     if min(ct.shape) < _FEWEST_SLICES:
         slices = "a single slice" if min(ct.shape) == 1 else f"only {min(ct.shape)} slices"
         raise InputError(f"The volume has {slices}. Give the whole chest CT series.")
@@ -17,10 +20,10 @@ def require_hounsfield(ct: Volume) -> None:
     lowest, highest = sample.min(), sample.max()
     if lowest == highest:
         raise InputError(f"The volume is blank: its value is {lowest:g} throughout. Give a chest CT.")
-    for name, usual, present in [
-        ("air", -1000, sample < -700),
-        ("soft tissue", 0, (sample > -200) & (sample < 200)),
-    ]:
+    needed = [("air", -1000, sample < -700)]
+    if is_chest:
+        needed.append(("soft tissue", 0, (sample > -200) & (sample < 200)))
+    for name, usual, present in needed:
         if present.mean() < _LEAST_SHARE:
             raise InputError(
                 f"The volume is not a chest CT in Hounsfield units: its values, {lowest:g} to {highest:g}, "

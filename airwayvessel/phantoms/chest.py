@@ -1,6 +1,6 @@
 """A chest CT whose lungs and airways are known exactly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -33,14 +33,20 @@ class ChestPhantom:
     lungs: Volume
     vessels: Volume
     """Labelled as a result is. Where the two trees overlap, it is the artery."""
+    trees: anatomy.Trees
+    """In the anatomy's millimetres: times `scale`, they are S, -A and -R."""
 
 
 def chest_phantom(
-    seed: int = 0, spacing_mm: tuple[float, float, float] = (1.0, 0.7, 0.7), scale: float = 1.0
+    seed: int = 0,
+    spacing_mm: tuple[float, float, float] = (1.0, 0.7, 0.7),
+    scale: float = 1.0,
+    thickening_mm: float = 0.0,
 ) -> ChestPhantom:
     """An adult's chest, or at a smaller `scale` a child's, with a mucus plug in one bronchus."""
     rng = np.random.default_rng(seed)
     trees = anatomy.untangled(anatomy.grow_trees(anatomy.central_bronchi(rng), rng, round(3000 * scale**2)))
+    trees = replace(trees, wall_mm=trees.wall_mm + thickening_mm / scale)
     first, last = np.array(FIELD_MM, float)
     spacing = np.array(spacing_mm) / scale
     canvas = Canvas(tuple(((last - first) / spacing).astype(int)), spacing, first)
@@ -63,7 +69,8 @@ def chest_phantom(
     del lung
     vessels = _add_central_vessels(hu, canvas, trees, lumen, lungs)
     ct = Volume.upright(hu, spacing_mm, first[::-1] * (-scale, -scale, scale))
-    return ChestPhantom(scan(ct, Scanner(), rng), *map(ct.with_voxels, (labels, lungs, vessels)))
+    masks = ct.with_voxels(labels), ct.with_voxels(lungs), ct.with_voxels(vessels)
+    return ChestPhantom(scan(ct, Scanner(), rng), *masks, trees)
 
 
 def _add_central_vessels(

@@ -1,13 +1,14 @@
 """The airway step's nodes: what goes to the worker, and what comes back."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from airwayvessel.contract import jobs as files
 from airwayvessel.contract.jobs import AIRWAY_MARK, NOT_AIRWAY_MARK, AirwayJob
-from airwayvessel.contract.labels import AIRWAY_LABELS, LUNG_LABELS
+from airwayvessel.contract.labels import AIRWAY_LABELS, LOBE_LABELS, LUNG_LABELS
 from airwayvessel.contract.parameters import AirwayParameters
-from airwayvessel.scene import centrelines, export, segmentations, tables
+from airwayvessel.scene import centrelines, export, name_points, segmentations, tables
 from airwayvessel.scene.case import Case
 from airwayvessel.scene.classifier import StoredClassifier
 from airwayvessel.scene.steps import Step, Steps
@@ -18,35 +19,50 @@ MARKS = {AIRWAY_MARK: "AirwayPoints", NOT_AIRWAY_MARK: "NotAirwayPoints"}
 LUNG_MASK = "LungMask"
 AIRWAYS = "Airways"
 LUNGS = "Lungs"
+LOBE_MASK = "LobeMask"
+LOBES = "Lobes"
+NAMES = "Names"
 BRANCHES = "Branches"
 CENTRELINES = "Centrelines"
 CURVES = "Curves"
 
+_LABELS = {"airways": AIRWAY_LABELS, "lungs": LUNG_LABELS, "lobes": LOBE_LABELS}
 
-def write_job(case: Case, airways: Any, lungs: Any, folder: Path) -> Steps[AirwayJob]:
-    """With `airways`, the job only measures them, so corrections play no part in it."""
+
+def write_job(case: Case, masks: Mapping[str, Any], folder: Path) -> Steps[AirwayJob]:
+    """With "airways" among the `masks`, the job measures them, and names are the only corrections."""
     parameters = case.parameters(AirwayParameters)
     seed = next(iter(export.placed_points(case.node(SEED), case.scan)), None)
     paths: dict[str, Any] = {"out": str(folder / "out")}
-    if airways is None:
-        marks = {label: export.placed_points(case.node(role), case.scan) for label, role in MARKS.items()}
-        if any(marks.values()):
-            paths["points"] = str(folder / "points.mrk.json")
-            export.write_points(marks, Path(paths["points"]))
+    marks: dict[str, Any] = name_points.current(case)
+    if "airways" not in masks:
+        marks |= {label: export.placed_points(case.node(role), case.scan) for label, role in MARKS.items()}
         paths["model"] = StoredClassifier(case).loaded.write(folder / "classifier.npz")
-    masks = {"airways": (airways, AIRWAY_LABELS), "lungs": (lungs, LUNG_LABELS)}
-    given = {name: mask for name, mask in masks.items() if mask[0] is not None}
+    if any(marks.values()):
+        paths["points"] = str(folder / "points.mrk.json")
+        export.write_points(marks, Path(paths["points"]))
+    given = {name: (node, _LABELS[name]) for name, node in masks.items()}
     paths |= yield from export.write_inputs(case.scan, given, folder)
     return AirwayJob(**paths, seed_ras=seed, parameters=parameters)
 
 
-def read_results(job: AirwayJob) -> Steps[dict[str, Any]]:
-    """New nodes by their roles, in no scene yet. A mask that the user gave does not come back."""
+def read_results(job: AirwayJob, summary: Mapping[str, Any]) -> Steps[dict[str, Any]]:
+    """New nodes by their roles, in no scene yet. A given mask is left out, and an empty one is None."""
     out = Path(job.out)
-    new = {}
-    masks = ((AIRWAYS, job.airways, files.AIRWAYS_FILE, 0.86), (LUNGS, job.lungs, files.LUNGS_FILE, 0.89))
+    new: dict[str, Any] = {}
+    masks = (
+        (AIRWAYS, job.airways, files.AIRWAYS_FILE, 0.86),
+        (LUNGS, job.lungs, files.LUNGS_FILE, 0.88),
+        (LOBES, job.lobes, files.LOBES_FILE, 0.9),
+    )
     for role, given, name, done in masks:
-        if given is None:
+        if (
+            given is None
+            and role != AIRWAYS
+            and not any(summary[f"{each.key}_volume_ml"] for each in _LABELS[role.lower()])
+        ):
+            new[role] = None
+        elif given is None:
             step = Step(f"Reading the {role.lower()}", done)
             yield step
             new[role] = segmentations.read_segmentation(out / name)
@@ -59,15 +75,17 @@ def read_results(job: AirwayJob) -> Steps[dict[str, Any]]:
     columns, branches = tables.read_rows(out / files.BRANCHES_FILE)
     new[BRANCHES] = tables.make_table(columns, branches)
     new[CENTRELINES] = centrelines.read_centrelines(out / files.CENTRELINES_FILE, branches)
+    new[NAMES] = name_points.make_labels(branches)
     return new
 
 
 def style_results(case: Case, new: dict[str, Any]) -> None:
     """For nodes from `read_results` that are now in the scene."""
     centrelines.style_centrelines(new[CENTRELINES])
-    for role in new.keys() & {AIRWAYS, LUNGS}:
-        new[role].SetReferenceImageGeometryParameterFromVolumeNode(case.scan)
-    if LUNGS in new:  # they get no surface; if the user asks for one, the tree must show through it
-        display = new[LUNGS].GetDisplayNode()
-        display.SetOpacity3D(0.15)
-        display.SetOpacity2DFill(0.0)
+    name_points.style_labels(new[NAMES])
+    for node in filter(None, map(new.get, (AIRWAYS, LUNGS, LOBES))):
+        node.SetReferenceImageGeometryParameterFromVolumeNode(case.scan)
+    # These get no surface. If the user asks for one, the tree must show through it.
+    for node in filter(None, map(new.get, (LUNGS, LOBES))):
+        node.GetDisplayNode().SetOpacity3D(0.15)
+        node.GetDisplayNode().SetOpacity2DFill(0.0)

@@ -8,15 +8,23 @@ import qt
 from airwayvessel.contract.jobs import AIRWAY_MARK, CLASSIFIER_FILE, NOT_AIRWAY_MARK
 from airwayvessel.contract.parameters import AirwayParameters
 from airwayvessel.scene import views, widgets
-from airwayvessel.scene.airway_nodes import AIRWAYS, BRANCHES, CENTRELINES, LUNG_MASK, MARKS, SEED
+from airwayvessel.scene.airway_nodes import AIRWAYS, BRANCHES, CENTRELINES, MARKS, SEED
 from airwayvessel.scene.case import Case
 from airwayvessel.scene.classifier import StoredClassifier
+from airwayvessel.scene.name_points import NameRow
 from airwayvessel.scene.panel import Panel
 from airwayvessel.scene.parameter_form import ParameterForm
 from airwayvessel.scene.points_row import PointKind, PointsRow
 from airwayvessel.scene.steps import Steps
 
-SEED_POINT = PointKind(SEED, "seed", (1.0, 0.85, 0.2), "Click inside the trachea, if it is not found.", True)
+SEED_POINT = PointKind(
+    SEED,
+    "seed",
+    (1.0, 0.85, 0.2),
+    "Click inside the trachea, if it is not found.",
+    single=True,
+    is_labelled=True,
+)
 AIRWAY_POINTS = PointKind(MARKS[AIRWAY_MARK], AIRWAY_MARK, (0.2, 0.8, 0.3), "Click in missed airways.")
 NOT_AIRWAY_POINTS = PointKind(MARKS[NOT_AIRWAY_MARK], NOT_AIRWAY_MARK, (0.9, 0.2, 0.2), "Click in leaks.")
 
@@ -41,11 +49,9 @@ class AirwayPanel(Panel):
         self._build_corrections(widgets.section(self.layout, "Corrections"))
         advanced = widgets.section(self.layout, "Advanced", collapsed=True)
         self.seed_row = PointsRow(advanced, SEED_POINT, self.refresh_soon)
-        self.lung_selector = self.add_case_selector(
-            advanced, "Lung mask:", LUNG_MASK, "Your own segmentation of the lungs.", "Automatic"
-        )
+        self.add_lung_selectors(advanced)
         self.parameter_form = ParameterForm(advanced, AirwayParameters, self._store_parameters)
-        self._point_rows = (self.seed_row, self.airway_row, self.not_airway_row)
+        self._point_rows = (self.seed_row, self.airway_row, self.not_airway_row, self.name_row)
 
     def _build_results(self, form: Any) -> None:
         self.airway_selector = self.add_case_selector(
@@ -77,10 +83,11 @@ class AirwayPanel(Panel):
 
     def _build_corrections(self, form: Any) -> None:
         hint = widgets.label()
-        hint.text = "Mark missed airways and leaks, then press Apply again."
+        hint.text = "Mark missed airways, leaks and wrong names, then press Apply again."
         form.addRow(hint)
         self.airway_row = PointsRow(form, AIRWAY_POINTS, self.refresh_soon)
         self.not_airway_row = PointsRow(form, NOT_AIRWAY_POINTS, self.refresh_soon)
+        self.name_row = NameRow(form, self.refresh_soon)
         self.classifier_state = widgets.label()
         self.save_button = widgets.button("Save...", "Save this classifier for other scans.", self._save)
         self.load_button = widgets.button("Load...", "Start from a saved classifier.", self._load)
@@ -106,8 +113,7 @@ class AirwayPanel(Panel):
         if case and case.node(AIRWAYS) and self.is_open and not self.logic.is_measured(case):
             summary = {}
             warnings = ['The table and the centrelines are not of these airways. Press "Update from edits".']
-        lines = [text.format(summary[key]) for key, text in _MEASURES.items() if summary.get(key) is not None]
-        widgets.say(self.summary, "\n".join(lines))
+        widgets.say(self.summary, "\n".join(widgets.measure_lines(_MEASURES, summary)))
         widgets.say(self.warnings, "\n".join(warnings))
 
     def _show_classifier(self, classifier: StoredClassifier | None, idle: bool) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -96,14 +96,19 @@ def write_mask(node: Any, labels: Sequence[Label], scan: Any, path: Path) -> Non
 
 def placed_points(node: Any, scan: Any) -> list[Point]:
     """Where a list's points lie on the scan. A point that still follows the mouse does not count."""
+    return [point for _, point in labelled_points(node, scan).values()]
+
+
+def labelled_points(node: Any, scan: Any) -> dict[int, tuple[str, Point]]:
+    """The same with their labels, by their places in the list."""
     if node is None:
-        return []
+        return {}
     transform = _onto_scan(node, scan)
-    return [
-        transform.TransformPoint(node.GetNthControlPointPosition(n))
+    return {
+        n: (node.GetNthControlPointLabel(n), transform.TransformPoint(node.GetNthControlPointPosition(n)))
         for n in range(node.GetNumberOfControlPoints())
         if node.GetNthControlPointPositionStatus(n) == node.PositionDefined
-    ]
+    }
 
 
 def placing(node: Any, scan: Any) -> list[Point]:
@@ -111,9 +116,9 @@ def placing(node: Any, scan: Any) -> list[Point]:
     return [_onto_scan(node, scan).TransformPoint(corner) for corner in 100 * np.eye(4, 3)]
 
 
-def to_world(scan: Any, point_ras: Sequence[float]) -> list[float]:
+def to_world(scan: Any, point_ras: Iterable[float]) -> list[float]:
     world = [0.0, 0.0, 0.0]
-    scan.TransformPointToWorld(point_ras, world)
+    scan.TransformPointToWorld([float(each) for each in point_ras], world)
     return world
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import qt
@@ -10,7 +11,8 @@ import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
 
 from airwayvessel.contract.errors import InputError
-from airwayvessel.scene import packages, views, widgets
+from airwayvessel.scene import ROOT, packages, views, widgets
+from airwayvessel.scene.airway_nodes import AIRWAYS, LOBE_MASK, LUNG_MASK
 from airwayvessel.scene.case import Case, forget_deleted_scans
 from airwayvessel.scene.parameter_form import ParameterForm
 from airwayvessel.scene.shared_worker import WORKER
@@ -24,7 +26,7 @@ def introduce(module: Any, title: str, help_text: str) -> None:
     """Fill in what Slicer shows about one of our modules."""
     module.title = title
     module.categories = ["AirwayVessel"]
-    module.dependencies = ["Markups", "SegmentEditor", "Tables"]
+    module.dependencies = ["Colors", "Markups", "Plots", "SegmentEditor", "Tables"]
     module.contributors = ["The AirwayVessel contributors"]
     module.helpText = f"{help_text} For research, not for diagnosis."
     module.acknowledgementText = "Part of AirwayVessel, under the BSD 3-Clause licence."
@@ -94,23 +96,41 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
         self._case_selectors.append((selector, role))
         return selector
 
+    def add_chest_inputs(self, form: Any) -> None:
+        """For a step that follows the airway step."""
+        form.addRow("Chest CT:", self.scan_selector)
+        self.airway_selector = self.add_case_selector(
+            form, "Airways:", AIRWAYS, "With none, the airway step runs first.", "Find them"
+        )
+        self.notice = widgets.label()
+        form.addRow(self.notice)
+        widgets.say(self.notice, _shadow_notice())
+
+    def add_lung_selectors(self, form: Any) -> None:
+        self.lung_selector, self.lobe_selector = (
+            self.add_case_selector(
+                form, f"{part} mask:", role, f"Your own segmentation of the {part.lower()}s.", "Automatic"
+            )
+            for part, role in (("Lung", LUNG_MASK), ("Lobe", LOBE_MASK))
+        )
+
     def result_button(self, title: str, tip: str, role: str, on_click: Callable[[], None]) -> Any:
         """A button that is on only while the scan has a node in this role, and nothing runs."""
         button = widgets.button(title, tip, on_click)
         self._result_buttons.append((button, role))
         return button
 
-    def make_edit_button(self, tip: str, role: str) -> Any:
+    def make_edit_button(self, tip: str, role: str, title: str = "Edit") -> Any:
         def edit(case: Case) -> None:
             views.open_in_segment_editor(case.node(role), case.scan)
 
-        return self.result_button("Edit", tip, role, lambda: self.change(edit))
+        return self.result_button(title, tip, role, lambda: self.change(edit))
 
-    def make_table_button(self, tip: str, role: str) -> Any:
+    def make_table_button(self, tip: str, role: str, title: str = "Show table") -> Any:
         def show(case: Case) -> None:
             views.show_table(case.node(role))
 
-        return self.result_button("Show table", tip, role, lambda: self.change(show))
+        return self.result_button(title, tip, role, lambda: self.change(show))
 
     def enter(self) -> None:
         self.is_open = True
@@ -258,3 +278,14 @@ def _choose(role: str, segmentation: Any, case: Case) -> None:
     case.set_node(role, segmentation)
     if segmentation is not None:
         segmentation.SetDisplayVisibility(True)
+
+
+def _shadow_notice() -> str:
+    """Slicer silently loads only one module of a name, and the extension catalogue has another."""
+    module = slicer.app.moduleManager().module("AirwaySegmentation")
+    if module is None or Path(module.path).resolve().is_relative_to(ROOT):
+        return ""
+    return (
+        "Another extension's AirwaySegmentation hides AirwayVessel's. This panel still finds the airways. "
+        "To correct them, uninstall the other one."
+    )

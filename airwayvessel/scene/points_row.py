@@ -18,10 +18,14 @@ class PointKind:
     colour: tuple[float, float, float]
     tip: str
     single: bool = False
+    is_passing: bool = False
+    """Whether Place takes the last point away."""
+    is_labelled: bool = False
 
 
 class PointsRow(slicer.util.VTKObservationMixin):
-    def __init__(self, form: Any, kind: PointKind, on_change: Callable[..., None]) -> None:
+    def __init__(self, form: Any, kind: PointKind, on_change: Callable[..., None], *before: Any) -> None:
+        """Any widgets to go `before` its own are put in the same row."""
         super().__init__()
         self._kind = kind
         self._on_change = on_change
@@ -32,7 +36,8 @@ class PointsRow(slicer.util.VTKObservationMixin):
         self.place_button.checkable = True
         self.clear_button = widgets.button("Clear", "Delete these points.", self._clear)
         form.addRow(
-            f"{kind.label.capitalize()}:", widgets.row(self.count, self.place_button, self.clear_button)
+            f"{kind.label.capitalize()}:",
+            widgets.row(*before, self.count, self.place_button, self.clear_button),
         )
 
     def show(self, case: Case | None) -> None:
@@ -50,7 +55,9 @@ class PointsRow(slicer.util.VTKObservationMixin):
         self._case, self._node = case, node
         count = node.GetNumberOfDefinedControlPoints() if node else 0
         self.count.text = {0: "none", 1: "1 point"}.get(count, f"{count} points")
-        self.place_button.enabled = case is not None and not (self._kind.single and count)
+        self.place_button.enabled = case is not None and not (
+            self._kind.single and count and not self._kind.is_passing
+        )
         self.place_button.checked = self._is_placing()
         self.clear_button.enabled = count > 0
 
@@ -69,6 +76,8 @@ class PointsRow(slicer.util.VTKObservationMixin):
             self.stop_placing()
         elif self._case is not None:
             node = point_list(self._case, self._kind)
+            if self._kind.is_passing:
+                node.RemoveAllControlPoints()
             node.SetDisplayVisibility(True)
             views.show_scan(self._case.scan)
             slicer.modules.markups.logic().SetActiveList(node)
@@ -88,7 +97,7 @@ def point_list(case: Case, kind: PointKind) -> Any:
         case.add_new(kind.role, node, f"{case.scan.GetName()} {kind.label} points")
         node.SetControlPointLabelFormat(f"{kind.label} %d")
         node.GetDisplayNode().SetSelectedColor(kind.colour)
-        node.GetDisplayNode().SetPointLabelsVisibility(kind.single)
+        node.GetDisplayNode().SetPointLabelsVisibility(kind.is_labelled)
         if kind.single:
             node.SetMaximumNumberOfControlPoints(1)
     return node

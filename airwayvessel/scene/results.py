@@ -1,22 +1,25 @@
 """Putting results into the scene in place of the last ones, and losing nothing of the user's."""
 
+import re
 from itertools import islice
 from typing import Any
 
 import slicer
 
-from airwayvessel.scene import centrelines, edits
+from airwayvessel.scene import centrelines, edits, views
 from airwayvessel.scene.case import Case, free_name, in_scene
 from airwayvessel.scene.steps import Step, Steps
 
 _CURVES_AT_ONCE = 8
 
 
-def replace(case: Case, role: str, node: Any, title: str) -> list[str]:
-    """Give the role to a new node. Returns a note for the user if the old one had to be kept."""
+def replace(case: Case, role: str, node: Any) -> list[str]:
+    """Give the role to a new node, named after it, or to none. Returns a note if the old one was kept."""
     notes = [note for old in case.nodes(role) for note in _retire(old)]
     case.set_node(role, None)
-    _add(case, role, node, f"{case.scan.GetName()} {title}")
+    if node is not None:
+        with views.keeping_place_list():
+            _add(case, role, node, case.scan.GetName() + re.sub("([A-Z])", r" \1", role).lower())
     return notes
 
 
@@ -40,7 +43,6 @@ def remove_curves(case: Case, role: str, done: float | None) -> Steps[list[str]]
 def add_curves(case: Case, role: str, model: Any, last_generation: int, done: float | None) -> Steps[None]:
     """A markups curve for each of the model's branches down to a generation, in a folder of their own."""
     tree = slicer.mrmlScene.GetSubjectHierarchyNode()
-    selection = slicer.app.applicationLogic().GetSelectionNode()
     branches = iter(list(centrelines.branches_down_to(model, last_generation)))
     folder = None
     while batch := list(islice(branches, _CURVES_AT_ONCE)):
@@ -50,17 +52,13 @@ def add_curves(case: Case, role: str, model: Any, last_generation: int, done: fl
             folder = tree.CreateFolderItem(beside_scan, f"{model.GetName()} as curves")
             tree.SetItemAttribute(folder, role, "1")
             tree.SetItemExpanded(folder, False)
-        active_class, active_id = selection.GetActivePlaceNodeClassName(), selection.GetActivePlaceNodeID()
-        with slicer.util.RenderBlocker():
+        with slicer.util.RenderBlocker(), views.keeping_place_list():
             for branch_id, points in batch:
                 curve = centrelines.make_curve(points)
                 _add(case, role, curve, f"{case.scan.GetName()} branch {branch_id}")
                 curve.SetAndObserveTransformNodeID(model.GetTransformNodeID())
                 centrelines.style_curve(curve)
                 tree.CreateItem(folder, curve)
-        # Slicer sends the next click to the newest markup, and a user may be placing points.
-        selection.SetReferenceActivePlaceNodeClassName(active_class)
-        selection.SetReferenceActivePlaceNodeID(active_id)
 
 
 def _add(case: Case, role: str, node: Any, name: str) -> None:

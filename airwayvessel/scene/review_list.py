@@ -52,7 +52,7 @@ class ReviewList:
             views.point_at(export.to_world(case.scan, self._point_ras()))
 
     def _point_ras(self) -> list[float]:
-        return [float(self._rows[self.list.currentRow][name]) for name in ("r_mm", "a_mm", "s_mm")]
+        return tables.position_of(self._rows[self.list.currentRow])
 
 
 def _is_listed(row: tables.Row) -> bool:

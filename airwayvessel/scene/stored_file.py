@@ -20,6 +20,10 @@ class StoredFile:
     def text(self) -> str:
         return self._case.text(self._name)
 
+    @property
+    def content(self) -> bytes:
+        return base64.b64decode(self.text)
+
     def keep(self, path: Path | None) -> None:
         self._case.set_text(self._name, base64.b64encode(path.read_bytes()).decode() if path else "")
 
@@ -33,5 +37,5 @@ class StoredFile:
         """Returns the path, or None if nothing is kept."""
         if not self:
             return None
-        path.write_bytes(base64.b64decode(self.text))
+        path.write_bytes(self.content)
         return str(path)

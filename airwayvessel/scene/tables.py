@@ -24,6 +24,10 @@ def rows_of(node: Any) -> list[Row]:
     ]
 
 
+def position_of(row: Row) -> list[float]:
+    return [float(row[name]) for name in ("r_mm", "a_mm", "s_mm")]
+
+
 def make_table(names: list[str], rows: list[Row]) -> Any:
     """A node that is in no scene yet. A column with a gap stays text, or the gap would read as 0."""
     node = slicer.vtkMRMLTableNode()

@@ -13,12 +13,12 @@ from airwayvessel.contract import jobs as files
 from airwayvessel.contract import messages
 from airwayvessel.contract.errors import NO_LUNGS, NO_TRACHEA, InputError
 from airwayvessel.contract.jobs import VesselJob
-from airwayvessel.contract.labels import AIRWAY_LABELS, LUNG_LABELS, VESSEL_LABELS
+from airwayvessel.contract.labels import AIRWAY_LABELS, LOBE_LABELS, LUNG_LABELS, VESSEL_LABELS
 from airwayvessel.contract.messages import Request
 from airwayvessel.contract.parameters import VesselParameters
 from airwayvessel.scene import edits, export, results, segmentations, tables, vessel_model, vessel_points
 from airwayvessel.scene.airway_logic import AirwayLogic
-from airwayvessel.scene.airway_nodes import AIRWAYS, LUNG_MASK, LUNGS, SEED
+from airwayvessel.scene.airway_nodes import AIRWAYS, LOBE_MASK, LOBES, LUNG_MASK, LUNGS, SEED
 from airwayvessel.scene.case import Case
 from airwayvessel.scene.shared_worker import WORKER
 from airwayvessel.scene.steps import Step, Steps, scaled, watched
@@ -150,7 +150,7 @@ class VesselLogic:
             summary = yield from worker.run(Request(messages.LABEL_VESSELS_JOB, arguments), 0.85, 0.9)
         notes += _show_tubes(case, vessel_model.read_tubes(folder / files.TUBES_FILE))
         notes += results.replace(
-            case, SUBTREES, tables.make_table(*tables.read_rows(folder / files.SUBTREES_FILE)), "subtrees"
+            case, SUBTREES, tables.make_table(*tables.read_rows(folder / files.SUBTREES_FILE))
         )
         case.set_text(_SUMMARY, json.dumps(summary))
         case.set_text(_SOLVED_POINTS, json.dumps(points))
@@ -182,7 +182,7 @@ def _show_tubes(case: Case, new: Any) -> list[str]:
         old.SetAndObservePolyData(new.GetPolyData())
         edits.mark_as_made(old)
         return []
-    notes = results.replace(case, TUBES, new, "vessel model")
+    notes = results.replace(case, TUBES, new)
     vessel_model.style_tubes(new)
     return notes
 
@@ -193,7 +193,7 @@ def _show_vessels(case: Case, new: Any) -> list[str]:
     if old is None or any(
         each.GetName() not in ours for each in segmentations.segments(old.GetSegmentation())
     ):
-        return results.replace(case, VESSELS, new, "vessels")
+        return results.replace(case, VESSELS, new)
     old.GetSegmentation().DeepCopy(new.GetSegmentation())
     edits.mark_as_made(old)
     return []
@@ -202,6 +202,7 @@ def _show_vessels(case: Case, new: Any) -> list[str]:
 def _masks(case: Case) -> dict[str, tuple[Any, Any]]:
     masks = {
         "lungs": (case.node(LUNG_MASK) or case.node(LUNGS), LUNG_LABELS),
+        "lobes": (case.node(LOBE_MASK) or case.node(LOBES), LOBE_LABELS),
         "airways": (case.node(AIRWAYS), AIRWAY_LABELS),
         "vessels": (case.node(VESSEL_MASK), VESSEL_LABELS),
     }

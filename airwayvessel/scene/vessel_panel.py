@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import Any
 
 import qt
-import slicer
 
 from airwayvessel.contract.jobs import FOREST_FILE, SECTIONS_MM2
+from airwayvessel.contract.labels import LOBE_LABELS
 from airwayvessel.contract.parameters import VesselParameters
-from airwayvessel.scene import ROOT, vessel_points, views, widgets
-from airwayvessel.scene.airway_nodes import AIRWAYS, LUNG_MASK
+from airwayvessel.scene import vessel_points, views, widgets
 from airwayvessel.scene.case import Case
 from airwayvessel.scene.panel import Panel
 from airwayvessel.scene.parameter_form import ParameterForm
@@ -26,14 +25,7 @@ class VesselPanel(Panel):
     """The points that a run was last started for, so that one that fails or is stopped is not repeated."""
 
     def build(self) -> None:
-        inputs = widgets.section(self.layout, "Input")
-        inputs.addRow("Chest CT:", self.scan_selector)
-        self.airway_selector = self.add_case_selector(
-            inputs, "Airways:", AIRWAYS, "With none, the airway step runs first.", "Find them"
-        )
-        self.notice = widgets.label()
-        inputs.addRow(self.notice)
-        widgets.say(self.notice, _shadow_notice())
+        self.add_chest_inputs(widgets.section(self.layout, "Input"))
         self.add_run_controls("Find the arteries and the veins.")
         self._build_results(widgets.section(self.layout, "Results"))
         self._build_corrections(widgets.section(self.layout, "Corrections"))
@@ -63,9 +55,7 @@ class VesselPanel(Panel):
         self.review = ReviewList(form, self.change)
 
     def _build_advanced(self, form: Any) -> None:
-        self.lung_selector = self.add_case_selector(
-            form, "Lung mask:", LUNG_MASK, "Your own segmentation of the lungs.", "Automatic"
-        )
+        self.add_lung_selectors(form)
         tip = "Another tool's vessels. One segment is separated; arteries and veins are only measured."
         self.vessel_selector = self.add_case_selector(form, "Vessel mask:", VESSEL_MASK, tip, "Automatic")
         self.parameter_form = ParameterForm(form, VesselParameters, self._store_parameters)
@@ -151,19 +141,11 @@ def _measures(summary: dict[str, Any]) -> list[str]:
                 sections = (summary[f"{side}_lung_{kind}_{each}_mm2_volume_ml"] for each in SECTIONS_MM2)
                 parts = " / ".join(f"{each:.1f}" for each in sections if each is not None)
                 lines.append(f"{title} in the {side} lung: {total:.0f} ml" + (f" ({parts})" if parts else ""))
+        by_lobe = {f"{each.key}_{kind}_volume_ml": f"{each.name} {{:.0f}}" for each in LOBE_LABELS}
+        if lobes := widgets.measure_lines(by_lobe, summary):
+            lines.append(f"{title} by lobe, in ml: {', '.join(lobes)}")
     return (
         [*lines, "In brackets: by cross-section, under 5 / 5 to 10 / over 10 mm\N{SUPERSCRIPT TWO}"]
         if any("(" in line for line in lines)
         else lines
-    )
-
-
-def _shadow_notice() -> str:
-    """Slicer silently loads only one module of a name, and the extension catalogue has another."""
-    module = slicer.app.moduleManager().module("AirwaySegmentation")
-    if module is None or Path(module.path).resolve().is_relative_to(ROOT):
-        return ""
-    return (
-        "Another extension's AirwaySegmentation hides AirwayVessel's. This panel still finds the airways. "
-        "To correct them, uninstall the other one."
     )

@@ -1,6 +1,7 @@
 """Taking the user to a node, in Slicer's views and modules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import slicer
@@ -32,6 +33,16 @@ def point_at(world_ras: Sequence[float]) -> None:
     crosshair.SetCrosshairRAS(*world_ras)
     if crosshair.GetCrosshairMode() == crosshair.NoCrosshair:
         crosshair.SetCrosshairMode(crosshair.ShowSmallBasic)
+
+
+@contextmanager
+def keeping_place_list() -> Iterator[None]:
+    """Slicer sends the next click to the newest markup, and a user may be placing points."""
+    selection = slicer.app.applicationLogic().GetSelectionNode()
+    active_class, active_id = selection.GetActivePlaceNodeClassName(), selection.GetActivePlaceNodeID()
+    yield
+    selection.SetReferenceActivePlaceNodeClassName(active_class)
+    selection.SetReferenceActivePlaceNodeID(active_id)
 
 
 def show_table(table: Any) -> None:

@@ -1,6 +1,6 @@
 """The plain widgets of a panel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import ctk
@@ -43,6 +43,40 @@ def say(widget: Any, text: str) -> None:
     """A label with nothing to say takes no room."""
     widget.text = text
     widget.visible = bool(text)
+
+
+def measure_lines(layouts: Mapping[str, str], summary: Mapping[str, Any]) -> list[str]:
+    """What has no number gets no line."""
+    return [text.format(summary[key]) for key, text in layouts.items() if summary.get(key) is not None]
+
+
+class RowTable:
+    """Text in columns, of which one row can be chosen."""
+
+    def __init__(self, titles: list[str], on_choice: Callable[[], None]) -> None:
+        self.widget = qt.QTableWidget(0, len(titles))
+        self.widget.setHorizontalHeaderLabels(titles)
+        self.widget.setEditTriggers(qt.QAbstractItemView.NoEditTriggers)
+        self.widget.setSelectionBehavior(qt.QAbstractItemView.SelectRows)
+        self.widget.setSelectionMode(qt.QAbstractItemView.SingleSelection)
+        self.widget.verticalHeader().visible = False
+        self.widget.minimumHeight = 200
+        self.widget.connect("itemSelectionChanged()", on_choice)
+
+    @property
+    def row(self) -> int:
+        return int(self.widget.currentRow())
+
+    def choose(self, row: int) -> None:
+        self.widget.setCurrentCell(row, 0)
+
+    def fill(self, rows: Sequence[Sequence[str]]) -> None:
+        self.widget.rowCount = 0
+        self.widget.rowCount = len(rows)
+        for n, cells in enumerate(rows):
+            for column, text in enumerate(cells):
+                self.widget.setItem(n, column, qt.QTableWidgetItem(text))
+        self.widget.resizeColumnsToContents()
 
 
 def row(*widgets: Any) -> Any:

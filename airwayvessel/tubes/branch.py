@@ -35,5 +35,10 @@ class Branch:
         return np.stack([np.interp(distances_mm, along, axis) for axis in self.points_ras.T], axis=1)
 
 
+def parents_of(branches: list[Branch]) -> np.ndarray:
+    """With -1 for a root."""
+    return np.array([-1 if each.parent is None else each.parent for each in branches], np.int64)
+
+
 def distances_along(points: np.ndarray) -> np.ndarray:
     return np.concatenate([[0.0], np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))])

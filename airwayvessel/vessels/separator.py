@@ -61,9 +61,11 @@ class Separator:
         forest: VesselForest,
         parameters: VesselParameters,
         given: Volume | None = None,
+        lobes: Volume | None = None,
     ) -> None:
         """A `given` mask says where the vessels are. Only its UNDECIDED voxels are separated."""
         self.graph, self._ct, self._airways, self._given, self._forest = graph, ct, airways[0], given, forest
+        self._lobes = lobes
         bronchi = Bronchi.of(airways[1])
         self.features = describe(graph, ct, bronchi)
         self._trees = TreeCut(graph)
@@ -124,7 +126,9 @@ class Separator:
             paint = labelling.painted.voxels
             np.copyto(labels.voxels, paint * (paint != ERASED.value), where=paint > 0)
         side = np.pad(self.graph.side, (0, len(tubes.signs) - count))
-        return VesselTree(labels, labelling, blood_volumes(labels, tubes, side, labelling.decided))
+        return VesselTree(
+            labels, labelling, blood_volumes(labels, tubes, side, labelling.decided, self._lobes)
+        )
 
     def retrained(self, labelling: Labelling) -> VesselForest:
         """A forest that has also learnt the particles that the user has spoken for."""

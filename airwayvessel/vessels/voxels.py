@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from airwayvessel.contract.jobs import SECTIONS_MM2
-from airwayvessel.contract.labels import ARTERY, LUNG_LABELS, VEIN
+from airwayvessel.contract.labels import ARTERY, LOBES_OF, VEIN
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.paths import voxel_indices
 from airwayvessel.tubes.territory import territories
@@ -67,17 +67,19 @@ def _territories(
 
 
 def blood_volumes(
-    labels: Volume, tubes: Tubes, side: np.ndarray, decided: dict[int, bool]
+    labels: Volume, tubes: Tubes, side: np.ndarray, decided: dict[int, bool], lobes: Volume | None
 ) -> dict[str, float | None]:
     """In millilitres, by name. `side` is each node's lung, and `decided` has the lungs that hold vessels."""
     shows_widths = slice_step_mm(labels) <= THICKEST_SLICE_MM
     owners = owners_in(labels, tubes)
     values, lung = labels.voxels[tuple(owners.indices.T)], side[owners.nodes]
     areas_mm2 = np.pi * tubes.radii_mm[owners.nodes] ** 2
-    regions = {"": (lung >= 0, all(decided.values()))} | {
-        f"{each.name.lower().replace(' ', '_')}_": (lung == each.value, decided.get(each.value))
-        for each in LUNG_LABELS
-    }
+    lobe = lobes.voxels[tuple(owners.indices.T)] if lobes else np.zeros_like(lung)
+    regions: dict[str, tuple[np.ndarray, bool | None]] = {"": (lung >= 0, all(decided.values()))}
+    for whole, parts in LOBES_OF.items():
+        is_decided = decided.get(whole.value, decided.get(0))
+        regions[f"{whole.key}_"] = lung == whole.value, is_decided
+        regions |= {f"{each.key}_": (lobe == each.value, is_decided) for each in parts}
     kinds = {"vessel": values > 0, "artery": values == ARTERY.value, "vein": values == VEIN.value}
     volumes = {}
     for region, (inside, is_decided) in regions.items():

@@ -127,7 +127,7 @@ def test_a_node_filled_with_another_scan_starts_afresh(panel, case, chest):
     pause()
     assert (panel.seed_row.count.text, panel.summary.text) == ("none", "")
     assert user.apply(panel) == "Done."
-    assert len(user.names("vtkMRMLSegmentationNode")) == 4
+    assert len(user.names("vtkMRMLSegmentationNode")) == 6
 
 
 def test_a_deleted_mask_is_not_replaced_by_its_neighbour_in_the_list(panel, scan):

@@ -108,4 +108,4 @@ def test_a_scene_from_a_newer_version_is_left_alone(panel, case):
     case.set_text("FormatVersion", "2")
     pause()
     assert "newer AirwayVessel" in user.apply(panel)
-    assert user.names("vtkMRMLSegmentationNode") == ["A airways", "A lungs"]
+    assert user.names("vtkMRMLSegmentationNode") == ["A airways", "A lobes", "A lungs"]

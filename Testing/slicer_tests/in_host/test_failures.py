@@ -80,7 +80,7 @@ def test_deleting_the_last_result_during_a_run_does_no_harm(panel, case):
     slicer.mrmlScene.RemoveNode(case.node(AIRWAYS))
     slicer.mrmlScene.RemoveNode(case.node(BRANCHES))
     assert user.wait(panel) == "Done."
-    assert user.names("vtkMRMLSegmentationNode") == ["A airways", "A lungs"]
+    assert user.names("vtkMRMLSegmentationNode") == ["A airways", "A lobes", "A lungs"]
 
 
 def test_deleting_the_airways_ends_their_measuring(panel, case):

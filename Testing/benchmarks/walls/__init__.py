@@ -1,0 +1,1 @@
+"""Benchmarks of the wall step, and of the names."""

@@ -1,0 +1,1 @@
+"""Anatomical names for the branches of an airway tree, and the lobes that follow from them."""

@@ -1,0 +1,17 @@
+"""Working through many sections in bounded memory, on every core."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+Result = TypeVar("Result")
+_ROWS_AT_ONCE = 256
+
+
+def in_batches(work: Callable[[np.ndarray], Result], rows: np.ndarray) -> list[Result]:
+    """In order. The batches are the same however many cores there are, and so are the results."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(work, np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))))

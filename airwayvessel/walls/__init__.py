@@ -1,0 +1,1 @@
+"""The lumen and wall of every bronchus, on cross-sections."""
