@@ -1,0 +1,1 @@
+"""Training the retina's network and classifier."""

@@ -1,0 +1,1 @@
+"""Retinal arteries and veins, and their widths, from a fundus photograph."""

@@ -1,0 +1,94 @@
+"""The field of view of a photograph, and the photograph on a grid that is scaled to it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from airwayvessel.contract.errors import InputError
+
+FIELD_PX = 1024
+"""The field's diameter on the working grid. Every size in this package's code is in that grid's pixels."""
+NO_FUNDUS = "This is no fundus photograph: {}. Give a colour photograph of the retina."
+_TILE_PX = 32
+_SEARCH_PX = 400
+_RIM_PX = 3
+_LEAST_CONTRAST = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    rgb: np.ndarray
+    """Rows, columns and three bytes."""
+    inside: np.ndarray
+    corner_px: np.ndarray
+    """The row and column of the photograph at the grid's upper left corner, where pixel 0 starts at 0."""
+    step_px: float
+    """The photograph's pixels to one of the grid's."""
+    photo_shape: tuple[int, int]
+
+    def to_photo(self, places: np.ndarray) -> np.ndarray:
+        """Rows and columns. Whole numbers are pixel centres."""
+        return self.corner_px + (places + 0.5) * self.step_px - 0.5
+
+    def from_photo(self, places: np.ndarray) -> np.ndarray:
+        return (places + 0.5 - self.corner_px) / self.step_px - 0.5
+
+    def onto_grid(self, pixels: np.ndarray) -> np.ndarray:
+        """Bytes on the photograph's grid, averaged or interpolated."""
+        return _resized(pixels, self.corner_px, self.step_px, self.inside.shape)
+
+
+def find_field(photo: np.ndarray) -> Field:
+    small = Image.fromarray(photo).reduce(max(max(photo.shape) // _SEARCH_PX, 1))
+    lit = _lit(np.asarray(small, np.float32))
+    step = photo.shape[1] / small.width
+    step_px = _diameter(lit) * step / FIELD_PX
+    (box,) = ndimage.find_objects(lit.view(np.uint8))
+    first, stop = (np.array([getattr(side, end) for side in box]) * step for end in ("start", "stop"))
+    shape = tuple(np.ceil((stop - first) / step_px / _TILE_PX + 0.25).astype(int) * _TILE_PX)
+    corner = (first + stop - np.multiply(shape, step_px)) / 2
+    inside = _resized(lit * np.uint8(255), corner / step, step_px / step, shape) > 127
+    inside = ndimage.minimum_filter(inside, 2 * _RIM_PX + 1)
+    return Field(_resized(photo, corner, step_px, shape), inside, corner, step_px, photo.shape[:2])
+
+
+def _lit(rgb: np.ndarray) -> np.ndarray:
+    """What differs from the surround, whatever colour that has. Text and a camera's notch are opened away."""
+    side = max(min(rgb.shape[:2]) // 30, 1)
+    corners = np.array(
+        [rgb[y : y + side or None, x : x + side or None] for y in (0, -side) for x in (0, -side)]
+    )
+    colours = np.median(corners, axis=(1, 2))
+    surround = np.median(colours, axis=0)
+    if np.sort(np.abs(colours - surround).max(axis=1))[2] > _LEAST_CONTRAST:  # cropped within its field
+        surround = np.zeros(3)
+    contrast = np.abs(rgb - surround).max(axis=2)
+    lit = contrast > max(0.14 * np.percentile(contrast, 75), _LEAST_CONTRAST)
+    pieces, count = ndimage.label(ndimage.binary_opening(lit, iterations=3))
+    sizes = np.bincount(pieces.ravel())[1:]
+    if not count or sizes.max() < 0.1 * lit.size:
+        if contrast.max() > _LEAST_CONTRAST or surround.max() < 40:
+            raise InputError(NO_FUNDUS.format("it shows no lit field"))
+        return np.ones(lit.shape, bool)
+    return ndimage.binary_fill_holes(pieces == 1 + sizes.argmax())
+
+
+def _diameter(lit: np.ndarray) -> float:
+    """Of the circle through the field's rim, or of the picture if that shows too little of a rim."""
+    rim = np.argwhere(lit & ~ndimage.binary_erosion(lit, border_value=1))
+    longest = float(np.ptp(np.argwhere(lit), axis=0).max() + 1)
+    if len(rim) < 0.3 * longest:
+        return longest
+    *centre, rest = np.linalg.lstsq(np.column_stack([2 * rim, np.ones(len(rim))]), (rim**2).sum(axis=1))[0]
+    return float(np.clip(2 * np.sqrt(rest + np.dot(centre, centre)) + 1, longest, 1.4 * longest))
+
+
+def _resized(pixels: np.ndarray, corner: np.ndarray, step: float, shape: tuple[int, ...]) -> np.ndarray:
+    first = np.floor(corner).astype(int)
+    last = corner - first + np.multiply(shape, step)
+    stop = first + np.ceil(last).astype(int)
+    cropped = Image.fromarray(pixels).crop(tuple(np.r_[first[::-1], stop[::-1]].tolist()))
+    box = (*(corner - first)[::-1], *last[::-1])
+    return np.asarray(cropped.resize((shape[1], shape[0]), Image.Resampling.BICUBIC, box))
