@@ -15,11 +15,22 @@ from airwayvessel.airways.marks import Marks
 from airwayvessel.airways.naming.lobes import draw_lobes
 from airwayvessel.airways.naming.names import BranchNames, name_branches, pinned_names
 from airwayvessel.airways.tree import AirwayTree
+from airwayvessel.bronchiectasis.findings import Findings, SlicePairs
+from airwayvessel.bronchiectasis.slices.detector import PairDetector
+from airwayvessel.bronchiectasis.slices.search import SliceSearch
+from airwayvessel.bronchiectasis.tree_pairs import Bronchi, pair_tree
 from airwayvessel.contract.errors import NO_LUNGS, NO_TRACHEA, InputError
-from airwayvessel.contract.parameters import AirwayParameters, VesselParameters, WallParameters
+from airwayvessel.contract.jobs import HILUM_MARK
+from airwayvessel.contract.parameters import (
+    AirwayParameters,
+    BronchiectasisParameters,
+    VesselParameters,
+    WallParameters,
+)
 from airwayvessel.contract.progress import Progress, silent, within
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.lungs import find_lungs, find_trachea, require_hounsfield, survey
+from airwayvessel.tubes.blur import Blur
 from airwayvessel.vessels.forest import VesselForest
 from airwayvessel.vessels.graph import trace_vessels
 from airwayvessel.vessels.separator import Separator
@@ -121,8 +132,13 @@ def airways_for_vessels(
     except InputError as error:
         if str(error) != NO_TRACHEA and not (str(error) == NO_LUNGS and (lungs or vessels)):
             raise
+    return replace(without_airways(ct, lungs, lobes), warnings=["No airway tree was found."])
+
+
+def without_airways(ct: Volume, lungs: Volume | None = None, lobes: Volume | None = None) -> AirwayAnalysis:
+    """The lungs alone, which are empty where there is no chest."""
     lungs, tree, _ = _describe(ct, lungs, ct.with_voxels(np.zeros(ct.shape, np.uint8)), Marks(), silent)
-    return replace(_named(lungs, tree, [], lobes, None), warnings=["No airway tree was found."])
+    return replace(_named(lungs, tree, [], lobes, None), warnings=[])
 
 
 def prepare_vessels(
@@ -153,3 +169,53 @@ def analyse_walls(
             "The airway mask holds no tube to measure. Give a mask of the lumen, some millimetres long."
         )
     return measure_walls(ct, airways.tree.labels, airways.tree.branches, parameters, progress)
+
+
+def analyse_pairs(
+    ct: Volume,
+    airways: AirwayAnalysis,
+    walls: WallProfile | None,
+    vessels: Volume,
+    parameters: BronchiectasisParameters | None = None,
+    detector: PairDetector | None = None,
+    points_ras: Mapping[str, np.ndarray] | None = None,
+) -> Findings:
+    """On a volume. The `walls` must be corrected for blur. The points are a user's answers and hilum."""
+    search = _slice_search(ct, airways, parameters, detector, points_ras)
+    bronchi, pairs = None, []
+    with ThreadPoolExecutor() as pool:
+        candidates = pool.submit(search.through_volume, walls.blur if walls else Blur.expected(ct))
+        if walls:
+            names = airways.names.names, airways.names.lobes
+            bronchi = Bronchi(airways.tree.branches, *names, walls.stations, walls.contours, walls.blur)
+            if paired := pair_tree(ct, bronchi, vessels):
+                pairs = paired.pairs(airways.lungs, search.parameters)
+    return SlicePairs(search, candidates.result(), points_ras or {}).beside_tree(
+        pairs, bronchi, vessels, airways.lobes
+    )
+
+
+def analyse_sparse_slices(
+    ct: Volume,
+    chest: AirwayAnalysis,
+    thickness_mm: float = 1.0,
+    parameters: BronchiectasisParameters | None = None,
+    detector: PairDetector | None = None,
+    points_ras: Mapping[str, np.ndarray] | None = None,
+) -> Findings:
+    """On thin slices with gaps between them. `chest` is from `without_airways`."""
+    search = _slice_search(ct, chest, parameters, detector, points_ras)
+    return SlicePairs(search, search.on_sparse_slices(thickness_mm), points_ras or {}).alone(chest.lobes)
+
+
+def _slice_search(
+    ct: Volume,
+    chest: AirwayAnalysis,
+    parameters: BronchiectasisParameters | None,
+    detector: PairDetector | None,
+    points_ras: Mapping[str, np.ndarray] | None,
+) -> SliceSearch:
+    hilum = next(iter((points_ras or {}).get(HILUM_MARK, ())), None)
+    return SliceSearch(
+        ct, chest.lungs, parameters or BronchiectasisParameters(), detector or PairDetector.shipped(), hilum
+    )

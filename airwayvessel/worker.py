@@ -17,7 +17,7 @@ from typing import IO, Any
 
 from airwayvessel.contract import messages
 from airwayvessel.contract.errors import InputError
-from airwayvessel.contract.jobs import AirwayJob, WallJob, job_from
+from airwayvessel.contract.jobs import AirwayJob, BronchiectasisJob, WallJob, job_from
 from airwayvessel.contract.labels import AIRWAY_LABELS, VESSEL_LABELS
 from airwayvessel.contract.messages import Failed, Finished, Message, Progressed, Request, Started
 from airwayvessel.contract.progress import Progress
@@ -100,6 +100,12 @@ def _walls(arguments: Values, progress: Progress) -> Values:
     return run_walls(job_from(WallJob, arguments), progress)
 
 
+def _bronchiectasis(arguments: Values, progress: Progress) -> Values:
+    from airwayvessel.jobs.bronchiectasis import run_bronchiectasis
+
+    return run_bronchiectasis(job_from(BronchiectasisJob, arguments), progress)
+
+
 def _vessels(step: str, arguments: Values, progress: Progress) -> Values:
     from airwayvessel.jobs.vessel_session import SESSION
 
@@ -140,6 +146,7 @@ _JOBS: dict[str, Callable[[Values, Progress], Values]] = {
     messages.DRAW_VESSELS_JOB: partial(_vessels, "draw"),
     messages.RETRAIN_VESSELS_JOB: partial(_vessels, "retrain"),
     messages.WALLS_JOB: _walls,
+    messages.BRONCHIECTASIS_JOB: _bronchiectasis,
     messages.PHANTOM_JOB: _phantom,
     messages.INSTALL_JOB: _install,
 }

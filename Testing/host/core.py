@@ -44,7 +44,8 @@ def make_scene(temporary):
     red.SetLayoutName("Red")
     scene.AddNode(red)
     slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(scene)
-    view = slicer.vtkMRMLSliceNode()
+    view = scene.CreateNodeByClass("vtkMRMLSliceNode")  # which gives it those presets
+    view.UnRegister(None)
     view.SetLayoutName("Red")
     scene.AddNode(view)
     view.SetDefaultOrientation("Axial")

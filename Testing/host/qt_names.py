@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from PySide6 import QtCore, QtWidgets
+from PySide6 import QtCore, QtGui, QtWidgets
 
 from Testing.host import imitations
 from Testing.host.pythonqt import wrap
@@ -15,6 +15,11 @@ _QT = {
     QtCore.QProcess: """NotRunning closeWriteChannel kill readAllStandardError readAllStandardOutput
         start state waitForFinished write""",
     QtCore.QTimer: "interval isActive setSingleShot start stop timeout()",
+    QtCore.QSize: "",
+    QtGui.QIcon: "",
+    QtGui.QKeySequence: "",
+    QtGui.QPixmap: "copy",
+    QtGui.QShortcut: "activated() enabled",
     QtWidgets.QWidget: "enabled layout maximumHeight minimumHeight styleSheet toolTip visible",
     QtWidgets.QAbstractButton: "checkable checked click clicked(bool) isChecked text",
     QtWidgets.QAbstractItemView: (
@@ -26,8 +31,9 @@ _QT = {
     ),
     QtWidgets.QDoubleSpinBox: "maximum minimum singleStep suffix value valueChanged(double)",
     QtWidgets.QLabel: "setText setTextFormat text textFormat wordWrap",
-    QtWidgets.QListWidget: "addItems clear count currentRow currentRowChanged(int) item",
-    QtWidgets.QListWidgetItem: "text",
+    QtWidgets.QListView: "Adjust IconMode Static iconSize setMovement setResizeMode setViewMode",
+    QtWidgets.QListWidget: "addItem addItems clear count currentRow currentRowChanged(int) item",
+    QtWidgets.QListWidgetItem: "setText text",
     QtWidgets.QMessageBox: "Cancel Ok Question",
     QtWidgets.QProgressBar: "format maximum text value",
     QtWidgets.QPushButton: "",

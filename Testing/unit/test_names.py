@@ -124,3 +124,14 @@ def test_lobes_in_another_order_are_put_right_or_refused(lobes):
     assert in_anatomical_order(lobes, warnings.append) is lobes and len(warnings) == 1
     with pytest.raises(InputError, match="do not lie where"):
         in_anatomical_order(lobes.with_voxels(others * (others != 4)), warnings.append)
+
+
+def test_every_branch_is_named_by_its_own_middle(branches):
+    pinned, _ = pinned_names(branches, {str(n): each.midpoint_ras[None] for n, each in enumerate(branches)})
+    assert pinned == {n: str(n) for n in range(len(branches))}
+
+
+def test_a_child_of_another_lobe_makes_no_lobar_bronchus_a_main_one(branches):
+    upper = branch_at(branches, "RUL")
+    found = name_branches(branches, {TreeShape(branches).children[upper][0]: "RB4"})
+    assert (found.names[upper], list(found.names).count("RMB")) == ("RUL", 1)

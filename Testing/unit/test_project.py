@@ -57,7 +57,7 @@ def test_the_manual_lists_the_parameters_as_declared():
 
 
 def test_the_manual_lists_every_option_and_no_other(capsys):
-    for command in ("airways", "vessels", "walls"):
+    for command in ("airways", "vessels", "walls", "bronchiectasis"):
         with pytest.raises(SystemExit):
             build_parser().parse_args([command, "--help"])
     options = set(re.findall(r"--[a-z][a-z-]+(?<!-)", capsys.readouterr().out)) - {"--help"}

@@ -59,6 +59,15 @@ def test_the_blur_is_found_from_the_tubes():
     assert profile.blur.fwhm_mm == pytest.approx(true_mm, abs=0.12)
 
 
+def test_a_wide_thin_tube_is_measured():
+    assert measure(*scan_tubes([Tube(18, 0.6)])[:2])[1]["wall_thickness_mm"] == pytest.approx(0.6, abs=0.05)
+
+
+def test_a_ring_round_something_bright_is_no_lumen():
+    ct, rod, _ = scan_tubes([Tube(7, 1.0)])
+    assert np.isnan(measure(ct.with_voxels(ct.voxels.clip(-650)), rod)[1]["lumen_diameter_mm"])
+
+
 def test_a_phantoms_own_density_is_used():
     scan = scan_tubes([Tube(6, 1.2, wall_hu=350, lung_hu=-1000)])[:2]
     assert measure(*scan, wall_hu=350)[1]["wall_thickness_mm"] == pytest.approx(1.2, abs=0.06)

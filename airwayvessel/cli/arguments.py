@@ -12,13 +12,21 @@ from airwayvessel.contract.jobs import (
     AIRWAY_MARK,
     ARTERY_MARK,
     CLASSIFIER_FILE,
+    DETECTOR_FILE,
     FOREST_FILE,
     NOT_AIRWAY_MARK,
     VEIN_MARK,
     Job,
     job_from,
 )
-from airwayvessel.contract.parameters import AirwayParameters, Parameter, VesselParameters, WallParameters
+from airwayvessel.contract.pairs import ACCEPT, REJECT
+from airwayvessel.contract.parameters import (
+    AirwayParameters,
+    BronchiectasisParameters,
+    Parameter,
+    VesselParameters,
+    WallParameters,
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -61,6 +69,12 @@ def build_parser() -> argparse.ArgumentParser:
     walls = command("walls", "Measure the lumen and the wall of every bronchus of a chest CT.")
     _add_chest_options(walls, (AIRWAY_MARK, NOT_AIRWAY_MARK), classifier_help)
     _add_parameters(walls, [*WallParameters.declared(), *AirwayParameters.declared()])
+    pairs = command(
+        "bronchiectasis", "Compare every bronchus with its artery, on a volume or on sparse slices."
+    )
+    _add_chest_options(pairs, (ACCEPT, REJECT), f"The {DETECTOR_FILE} of a run with --points.")
+    pairs.add_argument("--vessels", metavar="MASK", type=_path, help="Use these arteries and veins.")
+    _add_parameters(pairs, [*BronchiectasisParameters.declared(), *AirwayParameters.declared()])
     return parser
 
 

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from airwayvessel.cli.arguments import build_parser, job_of
 from airwayvessel.cli.terminal import progress_bar, show_summary
 from airwayvessel.contract.errors import InputError
-from airwayvessel.contract.jobs import AirwayJob, VesselJob, WallJob
+from airwayvessel.contract.jobs import AirwayJob, BronchiectasisJob, VesselJob, WallJob
 from airwayvessel.contract.progress import Progress
 
 OUT_OF_MEMORY = 1
@@ -62,6 +62,11 @@ def _run(arguments: argparse.Namespace, progress: Progress) -> dict[str, Any]:
         from airwayvessel.jobs.walls import run_walls
 
         return run_walls(walls, progress)
+    if arguments.command == "bronchiectasis":
+        pairs = job_of(BronchiectasisJob, arguments)
+        from airwayvessel.jobs.bronchiectasis import run_bronchiectasis
+
+        return run_bronchiectasis(pairs, progress)
     job = job_of(AirwayJob, arguments)
     from airwayvessel.jobs.airways import run_airways
 

@@ -53,6 +53,10 @@ def show_summary(summary: Mapping[str, Any], out: str) -> None:
             f"Walls: {shown('measured_branch_count')} branches measured; Pi10 {shown('pi10_mm', ' mm', 2)} "
             f"({summary['wall_method']}), by FWHM {shown('pi10_fwhm_mm', ' mm', 2)}"
         )
+    if "pair_count" in summary:
+        print(f"Bronchiectasis: {summary['bronchiectasis_verdict']}, from {shown('pair_count')} pairs")
+        for line in summary["bronchiectasis_evidence"]:
+            print(f"  {line}")
     if "known_tree_found_percent" in summary:
         known = shown("known_tree_length_mm", " mm")
         print(f"Found {shown('known_tree_found_percent', '%')} of the phantom's known tree of {known}")

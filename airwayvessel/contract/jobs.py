@@ -5,7 +5,12 @@ from math import inf
 from pathlib import Path
 from typing import Any, TypeVar
 
-from airwayvessel.contract.parameters import AirwayParameters, VesselParameters, WallParameters
+from airwayvessel.contract.parameters import (
+    AirwayParameters,
+    BronchiectasisParameters,
+    VesselParameters,
+    WallParameters,
+)
 
 LUNGS_FILE = "lungs.seg.nrrd"
 LOBES_FILE = "lobes.seg.nrrd"
@@ -25,6 +30,13 @@ CONTOURS_FILE = "wall_contours.npz"
 REGIONS_FILE = "regions.csv"
 GENERATIONS_FILE = "generations.csv"
 WALL_FILES = (WALLS_FILE, SECTIONS_FILE, CONTOURS_FILE, REGIONS_FILE, GENERATIONS_FILE)
+PAIRS_FILE = "pairs.csv"
+UNCOUNTED_FILE = "uncounted_pairs.csv"
+SCORES_FILE = "scores.csv"
+OUTLINES_FILE = "pair_outlines.json"
+GALLERY_FILE = "gallery.png"
+PAIR_FILES = (PAIRS_FILE, UNCOUNTED_FILE, SCORES_FILE, OUTLINES_FILE, GALLERY_FILE)
+DETECTOR_FILE = "pair_detector.npz"
 SUMMARY_FILE = "summary.json"
 MOST_MODEL_BYTES = 16_000_000
 
@@ -35,6 +47,7 @@ AIRWAY_MARK = "airway"
 NOT_AIRWAY_MARK = "not airway"
 ARTERY_MARK = "artery"
 VEIN_MARK = "vein"
+HILUM_MARK = "hilum"
 
 
 @dataclass(frozen=True)
@@ -94,6 +107,12 @@ class WallJob(_LaterJob):
     def airway_job(self) -> AirwayJob:
         """Walls learn nothing, so a model is the airway step's."""
         return replace(super().airway_job, model=self.model)
+
+
+@dataclass(frozen=True)
+class BronchiectasisJob(_LaterJob):
+    vessels: str | None = None
+    parameters: BronchiectasisParameters = field(default_factory=BronchiectasisParameters)
 
 
 Job = TypeVar("Job", bound=_ChestJob)

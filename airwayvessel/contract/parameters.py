@@ -110,3 +110,41 @@ class WallParameters(StepParameters):
         "The random walk counts as wall what falls short of an even chance by no more than this.",
         limits=(0.0, 0.4),
     )
+
+
+@dataclass(frozen=True)
+class BronchiectasisParameters(StepParameters):
+    patient: str = _declare(
+        "adult",
+        "Patient",
+        "For a child, every cut-off below is 0.8 times as high.",
+        choices=("adult", "child"),
+    )
+    dilated_ratio: float = _declare(
+        1.0, "Mild above", "The lumen over its artery, above which a pair is graded mild.", limits=(0.5, 1.9)
+    )
+    suspect_ratio: float = _declare(
+        1.1,
+        "With a sign above",
+        "Two branches of a lobe above this, each with a second sign, mean present.",
+        limits=(0.5, 4.0),
+    )
+    definite_ratio: float = _declare(
+        1.5, "Two above", "Two branches of a lobe above this mean present.", limits=(0.5, 4.0)
+    )
+    single_ratio: float = _declare(
+        2.0, "One above", "One branch above this means present.", limits=(0.5, 6.0)
+    )
+    slice_method: str = _declare(
+        "network",
+        "Slice method",
+        "What proposes pairs on single slices: a small network, or the paper's threshold.",
+        choices=("network", "paper"),
+    )
+    slice_thickness_mm: float = _declare(
+        0.0,
+        "Slice thickness",
+        "Of slices 7 mm or more apart. 0 takes it from a DICOM header, or else assumes 1 mm.",
+        unit="mm",
+        limits=(0.0, 20.0),
+    )

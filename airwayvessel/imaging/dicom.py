@@ -22,8 +22,8 @@ _MAX_MISSING_SHARE = 0.1
 _POSITION_ERROR = 0.2  # of the slices' distance; some scanners round positions to 0.1 mm
 
 
-def read_dicom(source: Path) -> tuple[Volume, list[str]]:
-    """The CT of a folder or a multi-frame file in Hounsfield units, and warnings."""
+def read_dicom(source: Path) -> tuple[Volume, list[str], float | None]:
+    """The CT of a folder or a multi-frame file in Hounsfield units, warnings, and the slices' thickness."""
     with silenced():
         series, warnings = choose_series(source)
         places, step_lps, origin_lps = _lay_out(series)
@@ -42,7 +42,7 @@ def read_dicom(source: Path) -> tuple[Volume, list[str]]:
             f"The series lacks {missing} of its {len(voxels)} slices. They were interpolated from their "
             "neighbours, and thin airways may be lost there."
         )
-    return Volume(voxels, index_to_ras(axes_lps, origin_lps)), warnings
+    return Volume(voxels, index_to_ras(axes_lps, origin_lps)), warnings, series.first.thickness_mm
 
 
 def _lay_out(series: Series) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 pydicom reads this, since GDCM hides the frames' positions and makes up a spacing or pixels that are missing.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ class Slice:
     series_number: str
     shape: tuple[int, int]
     position_lps: np.ndarray
+    thickness_mm: float | None
     axes_lps: np.ndarray
     """2 by 3: the step in millimetres from one row to the next, and from one column to the next."""
 
@@ -72,6 +74,9 @@ def _slice(path: Path, header: Dataset, n: int, frame: Dataset, complete: bool) 
     axes = directions * numbers("PixelMeasuresSequence", "PixelSpacing", (2, 1))
     if not np.linalg.norm(np.cross(*axes)) > 0:
         raise ValueError("the slice spans no plane")
+    thickness_mm = None
+    with suppress(LookupError, TypeError, ValueError):  # the tag may be missing or empty
+        thickness_mm = float(numbers("PixelMeasuresSequence", "SliceThickness", ()))
     return Slice(
         path,
         n,
@@ -82,5 +87,6 @@ def _slice(path: Path, header: Dataset, n: int, frame: Dataset, complete: bool) 
         series_number=str(header.get("SeriesNumber")),
         shape=(header.Rows, header.Columns),
         position_lps=numbers("PlanePositionSequence", "ImagePositionPatient", 3),
+        thickness_mm=thickness_mm,
         axes_lps=axes,
     )

@@ -28,15 +28,22 @@ class Scan:
     orientation: Orientation
     """`orientation.to_stored` puts a result back on the input's own grid."""
     warnings: list[str]
+    slice_thickness_mm: float | None = None
+    """As a DICOM header states it."""
 
 
 def read_ct(path: str | PathLike[str]) -> Scan:
     """Read a DICOM folder, or any volume file that SimpleITK reads."""
     path = Path(path)
-    stored, notes = _read_dicom(path) if os.path.isdir(path) else _read_file(path)
+    stored, notes, thickness_mm = _read_dicom(path) if os.path.isdir(path) else _read_file(path)
     orientation = Orientation.of(stored)
     turned = orientation.to_standard(stored)
-    return Scan(turned.with_voxels(np.ascontiguousarray(turned.voxels)), orientation, notes + _shear(stored))
+    return Scan(
+        turned.with_voxels(np.ascontiguousarray(turned.voxels)),
+        orientation,
+        notes + _shear(stored),
+        thickness_mm,
+    )
 
 
 def read_mask(
@@ -51,13 +58,13 @@ def read_mask(
     return onto_grid(Orientation.of(stored).to_standard(stored), scan.volume, path.name)
 
 
-def _read_dicom(path: Path) -> tuple[Volume, list[str]]:
+def _read_dicom(path: Path) -> tuple[Volume, list[str], float | None]:
     from airwayvessel.imaging.dicom import read_dicom  # other formats are spared the import of pydicom
 
     return read_dicom(path)
 
 
-def _read_file(path: Path) -> tuple[Volume, list[str]]:
+def _read_file(path: Path) -> tuple[Volume, list[str], float | None]:
     header = read_header(path)
     is_dicom = header.GetImageIOFromFileName(str(path)) == "GDCMImageIO"
     if min(header.GetSize()[:3]) == 1:
@@ -71,7 +78,7 @@ def _read_file(path: Path) -> tuple[Volume, list[str]]:
     voxels = stored.voxels if stored.voxels.dtype == np.int16 else np.empty(stored.shape, np.int16)
     for values, out in zip(stored.voxels, voxels, strict=True):  # by slice, to need no third copy
         to_hounsfield(values, out)
-    return stored.with_voxels(voxels), []
+    return stored.with_voxels(voxels), [], None
 
 
 def _shear(volume: Volume) -> list[str]:

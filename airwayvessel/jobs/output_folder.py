@@ -16,8 +16,14 @@ KEPT_FOLDER = "kept"
 RECORD_FILE = ".airwayvessel.json"
 """The checksums of the files as we wrote them, by which an edited one is known."""
 _RECORD_FORMAT = 1
-_MODELS = (files.CLASSIFIER_FILE, files.FOREST_FILE)
-_LATER_STEPS = (files.LOBES_FILE, files.VESSELS_FILE, files.SUBTREES_FILE, *files.WALL_FILES)
+_MODELS = (files.CLASSIFIER_FILE, files.FOREST_FILE, files.DETECTOR_FILE)
+_LATER_STEPS = (
+    files.LOBES_FILE,
+    files.VESSELS_FILE,
+    files.SUBTREES_FILE,
+    *files.WALL_FILES,
+    *files.PAIR_FILES,
+)
 """Left in place by a run that does not write them, they would pass for results of its scan."""
 
 

@@ -2,7 +2,7 @@
 
 import csv
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,3 +28,8 @@ def write_table(columns: Columns, path: Path) -> None:
         table = csv.writer(file)
         table.writerow(columns)
         table.writerows(zip(*(map(plain, each) for each in columns.values()), strict=True))
+
+
+def write_rows(rows: Sequence[Mapping[str, Any]], path: Path, names: Iterable[str] | None = None) -> None:
+    """The `names` are needed where there may be no rows."""
+    write_table({name: [row[name] for row in rows] for name in names or rows[0]}, path)

@@ -68,7 +68,7 @@ def prepare(job: VesselJob, progress: Progress) -> Prepared:
     forest = None if job.model is None else VesselForest.load(job.model)
     inputs = read_inputs(job.airway_job, (ARTERY_MARK, VEIN_MARK))
     scan, warnings = inputs.scan, inputs.warnings
-    vessels = None if job.vessels is None else _read_vessels(job.vessels, scan, warnings)
+    vessels = None if job.vessels is None else read_vessels(job.vessels, scan, warnings)
     painted = None if job.painted is None else read_mask(job.painted, scan, PAINT_LABELS, warnings.append)
     airways_done = 0.5 if job.airways is None else 0.1
     finding = within(progress, 0.05, airways_done)
@@ -87,7 +87,7 @@ def prepare(job: VesselJob, progress: Progress) -> Prepared:
     return Prepared(scan, airways, separator, marks, painted, warnings)
 
 
-def _read_vessels(path: str, scan: Scan, warnings: list[str]) -> Volume:
+def read_vessels(path: str, scan: Scan, warnings: list[str]) -> Volume:
     mask = read_mask(path, scan, VESSEL_LABELS, warnings.append)
     points_ras = sample_points(mask)
     values, is_blood = mask.at(points_ras), scan.volume.at(points_ras) > _BLOOD_HU

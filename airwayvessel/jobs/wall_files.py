@@ -12,8 +12,10 @@ from airwayvessel.contract.sections import Quality
 from airwayvessel.imaging.read import Scan
 from airwayvessel.imaging.write import write_segmentation
 from airwayvessel.jobs.airway_files import Summary
-from airwayvessel.jobs.tables import Columns, plain, position_columns, write_table
+from airwayvessel.jobs.tables import Columns, plain, position_columns, write_rows, write_table
 from airwayvessel.pipeline import AirwayAnalysis
+from airwayvessel.tubes.branch import parents_of
+from airwayvessel.tubes.forest import roots
 from airwayvessel.tubes.outlines import diameters_mm
 from airwayvessel.walls.drawing import draw_walls
 from airwayvessel.walls.pi10 import LEAST_BRANCHES, PERIMETERS_MM, Regression
@@ -21,6 +23,8 @@ from airwayvessel.walls.profile import WallProfile
 from airwayvessel.walls.sizes import branch_sizes
 
 CONTOURS_FORMAT = 1
+_LEANING, _LEAST_LEANING = 0.8, 5
+"""Only tubes that lean from the slices' normal, by this cosine, show the blur across the slices."""
 _WHOLE = "scan"
 _MEANS = ("lumen_diameter_mm", "outer_diameter_mm", "wall_thickness_mm", "wall_area_percent")
 
@@ -48,8 +52,11 @@ class WallTables:
 
     def measures(self) -> Summary:
         counts = np.bincount(self._profile.quality, minlength=len(Quality))
-        has_blur = counts[Quality.MEASURED] > 0
-        blur_mm = self._profile.blur.fwhm_mm if has_blur else (None, None)
+        blur, directions = self._profile.blur, self._profile.stations.planes.axes[:, 2]
+        cosines = np.abs(directions[self._profile.quality == Quality.MEASURED] @ blur.normal)
+        blur_mm = np.where(
+            [len(cosines) > 0, np.sum(cosines < _LEANING) >= _LEAST_LEANING], blur.fwhm_mm, np.nan
+        )
         measures = self._region_rows[_WHOLE] | {
             "blur_in_slice_mm": blur_mm[0],
             "blur_across_slices_mm": blur_mm[1],
@@ -65,12 +72,19 @@ class WallTables:
     def warnings(self) -> list[str]:
         if not self._is_measured.any():
             return ["No wall could be measured. sections.csv gives the reason for each cross-section."]
+        warnings = []
+        pieces = roots(parents_of(self._airways.tree.branches))
+        if missed := len(set(pieces) - set(pieces[self._is_measured])):
+            warnings.append(
+                f"Separate pieces of the mask with no wall measured: {missed}. sections.csv gives the reasons. "
+                "In a short tube, paint a thin rod."
+            )
         if np.isnan(self._region_rows[_WHOLE]["pi10_mm"]):
             span = "{:g} to {:g} mm".format(*PERIMETERS_MM)
-            return [
-                f"Pi10 needs {LEAST_BRANCHES} measured branches of several sizes, with perimeters of {span}."
-            ]
-        return []
+            warnings.append(
+                f"Pi10 needs {LEAST_BRANCHES} measured branches, with a range of perimeters in {span}."
+            )
+        return warnings
 
     def write(self, scan: Scan, folder: Path) -> None:
         profile, stations = self._profile, self._profile.stations
@@ -81,8 +95,8 @@ class WallTables:
             folder / files.WALLS_FILE,
         )
         regions = [{"region": region} | row for region, row in self._region_rows.items()]
-        for rows, name in ((regions, files.REGIONS_FILE), (self._generation_rows(), files.GENERATIONS_FILE)):
-            write_table({column: [row[column] for row in rows] for column in rows[0]}, folder / name)
+        write_rows(regions, folder / files.REGIONS_FILE)
+        write_rows(self._generation_rows(), folder / files.GENERATIONS_FILE)
         sections: Columns = {
             "branch_id": stations.branch + 1,
             "along_mm": stations.along_mm,

@@ -82,7 +82,7 @@ class AirwayLogic:
         return case.node(AIRWAYS) is not None and self.state(case) == case.text(_MEASURED)
 
     def state(self, case: Case) -> str:
-        """Changes with the airways, and with what the user has said of their names and lobes."""
+        """Changes with the airways, and with what the user has said of their names, lungs and lobes."""
         airways = case.node(AIRWAYS)
         return (edits.fingerprint(airways) if airways else "") + _naming_state(case)
 
@@ -135,5 +135,8 @@ def _given(case: Case, chosen: str, found: str) -> Any:
 
 
 def _naming_state(case: Case) -> str:
-    points, lobes = name_points.current(case), _given(case, LOBE_MASK, LOBES)
-    return (json.dumps(points) if points else "") + (edits.fingerprint(lobes) if lobes else "")
+    points, masks = (
+        name_points.current(case),
+        (_given(case, LUNG_MASK, LUNGS), _given(case, LOBE_MASK, LOBES)),
+    )
+    return (json.dumps(points) if points else "") + "".join(map(edits.fingerprint, filter(None, masks)))

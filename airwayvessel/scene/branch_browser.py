@@ -37,7 +37,7 @@ class BranchBrowser:
     def __init__(
         self, form: Any, change: Callable[[Callable[[Case], object]], None], refresh: Callable[..., None]
     ) -> None:
-        self._branches: dict[int, tables.Row] = {}
+        self.branches: dict[int, tables.Row] = {}
         self._shown: object = None
         self.table = widgets.RowTable(list(_COLUMNS.values()), lambda: change(self._follow_table))
         self.slider = qt.QSlider(qt.Qt.Horizontal)
@@ -62,18 +62,21 @@ class BranchBrowser:
             # A table that was typed into no longer says which sections are whose.
             rows = tables.rows_of(node) if node and edits.is_as_made(node) else []
             rows.sort(key=lambda row: (not row["name"], int(row["branch_id"])))
-            self._branches, self._shown, self.section = (
+            self.branches, self._shown, self.section = (
                 {int(row["branch_id"]): row for row in rows},
                 shown,
                 None,
             )
             self.table.fill([[_cell(row, name) for name in _COLUMNS] for row in rows])
             widgets.say(self.sizes, "")
-        self.slider.enabled = self.section is not None
+
+    def set_enabled(self, is_current: bool) -> None:
+        self.table.widget.enabled = self.sizes.enabled = is_current
+        self.slider.enabled = is_current and self.section is not None
 
     def _follow_table(self, case: Case) -> None:
         if self.table.row >= 0 and (sections := sections_of(case)):
-            self._go_to(case, sections.best_of(list(self._branches)[self.table.row]))
+            self._go_to(case, sections.best_of(list(self.branches)[self.table.row]))
 
     def _follow_slider(self, case: Case) -> None:
         if self.section is not None and (sections := sections_of(case)):
@@ -83,7 +86,7 @@ class BranchBrowser:
 
     def _follow_probe(self, case: Case) -> None:
         points = export.placed_points(case.node(PROBE.role), case.scan)
-        if points and self._branches and (sections := sections_of(case)):
+        if points and self.branches and (sections := sections_of(case)):
             self._go_to(case, sections.nearest(points[0]))
 
     def _go_to(self, case: Case, row: int) -> None:
@@ -93,7 +96,7 @@ class BranchBrowser:
         branch_id = int(sections.branch_id[row])
         rows, self.section, self._is_moving = sections.of_branch(branch_id), row, True
         try:
-            self.table.choose(list(self._branches).index(branch_id))
+            self.table.choose(list(self.branches).index(branch_id))
             self.slider.maximum = len(rows) - 1
             self.slider.value = int(row - rows[0])
         finally:
@@ -109,7 +112,7 @@ class BranchBrowser:
                 case, sections.centres_ras[row], sections.axes[row], width_mm, outlines
             )
             slicer.modules.plots.logic().ShowChartInLayout(
-                wall_plots.plot_path(case, sections, self._branches, row)
+                wall_plots.plot_path(case, sections, self.branches, row)
             )
         widgets.say(self.sizes, sections.described(row))
 

@@ -57,7 +57,7 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
         self._showing = False
         self._scene_replaced = True
         self._case_selectors: list[tuple[Any, str]] = []
-        self._result_buttons: list[tuple[Any, str]] = []
+        self._result_buttons: list[tuple[Any, tuple[str, ...]]] = []
         self._scan_watch = slicer.util.VTKObservationMixin()
         self._refresh_timer = qt.QTimer()
         self._refresh_timer.setSingleShot(True)
@@ -117,14 +117,18 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
     def result_button(self, title: str, tip: str, role: str, on_click: Callable[[], None]) -> Any:
         """A button that is on only while the scan has a node in this role, and nothing runs."""
         button = widgets.button(title, tip, on_click)
-        self._result_buttons.append((button, role))
+        self._result_buttons.append((button, (role,)))
         return button
 
-    def make_edit_button(self, tip: str, role: str, title: str = "Edit") -> Any:
-        def edit(case: Case) -> None:
-            views.open_in_segment_editor(case.node(role), case.scan)
+    def make_edit_button(self, tip: str, *roles: str, title: str = "Edit") -> Any:
+        """It opens the node of the first role that has one."""
 
-        return self.result_button(title, tip, role, lambda: self.change(edit))
+        def edit(case: Case) -> None:
+            views.open_in_segment_editor(next(filter(None, map(case.node, roles))), case.scan)
+
+        button = widgets.button(title, tip, lambda: self.change(edit))
+        self._result_buttons.append((button, roles))
+        return button
 
     def make_table_button(self, tip: str, role: str, title: str = "Show table") -> Any:
         def show(case: Case) -> None:
@@ -210,8 +214,8 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
             for selector, role in self._case_selectors:
                 selector.setCurrentNode(case and case.node(role))
                 selector.enabled = idle
-            for button, role in self._result_buttons:
-                button.enabled = bool(idle and case and case.node(role))
+            for button, roles in self._result_buttons:
+                button.enabled = bool(idle and case and any(map(case.node, roles)))
             self.show(case, idle)
         finally:
             self._showing = False

@@ -7,8 +7,8 @@ import slicer
 from airwayvessel.contract.labels import LOBE_LABELS
 from airwayvessel.contract.names import UNNAMED
 from airwayvessel.contract.parameters import WallParameters
-from airwayvessel.scene import name_points, views, widgets
-from airwayvessel.scene.airway_nodes import LOBES
+from airwayvessel.scene import name_points, tables, views, widgets
+from airwayvessel.scene.airway_nodes import LOBE_MASK, LOBES
 from airwayvessel.scene.branch_browser import BranchBrowser
 from airwayvessel.scene.case import Case
 from airwayvessel.scene.panel import Panel
@@ -46,9 +46,7 @@ class WallPanel(Panel):
         corrections = widgets.section(self.layout, "Corrections")
         self.name_row = name_points.NameRow(corrections, self.refresh_soon)
         self.rename_button = widgets.button("Rename", "Give this name to the chosen branch.", self._rename)
-        self.lobes_button = self.make_edit_button(
-            "The lobes are approximate. Correct them.", LOBES, "Edit lobes"
-        )
+        self.lobes_button = self.make_edit_button("Correct the lobes.", LOBE_MASK, LOBES, title="Edit lobes")
         corrections.addRow("", widgets.row(self.rename_button, self.lobes_button))
         advanced = widgets.section(self.layout, "Advanced", collapsed=True)
         self.add_lung_selectors(advanced)
@@ -60,10 +58,11 @@ class WallPanel(Panel):
         self.parameter_form.show(case.parameters(WallParameters) if case else WallParameters())
         for field in self.parameter_form.fields.values():
             field.enabled = idle
-        self.rename_button.enabled = idle and self.browser.section is not None
         summary = self.logic.summary(case) if case and case.node(WALL_SIZES) else {}
         if summary and case and idle and self.is_open and not self.logic.is_current(case):
             summary = {"warnings": ["The result is out of date. Press Apply."]}
+        self.browser.set_enabled("pi10_mm" in summary)
+        self.rename_button.enabled = idle and "pi10_mm" in summary and self.browser.section is not None
         widgets.say(self.summary, "\n".join(_measures(summary)))
         widgets.say(self.warnings, "\n".join(summary.get("warnings", [])))
 
@@ -85,12 +84,11 @@ class WallPanel(Panel):
             sections, name = sections_of(case), self.name_row.choice.currentText
             assert sections is not None and self.browser.section is not None
             branch_id = sections.branch_id[self.browser.section]
-            rows = sections.of_branch(branch_id)
 
             def is_replaced(label: str, point: Any) -> bool:
                 return label == name != UNNAMED or sections.branch_id[sections.nearest(point)] == branch_id
 
-            name_points.give(case, name, sections.centres_ras[rows[len(rows) // 2]].tolist(), is_replaced)
+            name_points.give(case, name, tables.position_of(self.browser.branches[branch_id]), is_replaced)
             return self.work(case)
 
         self.start(rename)

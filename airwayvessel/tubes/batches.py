@@ -8,10 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 Result = TypeVar("Result")
-_ROWS_AT_ONCE = 256
 
 
-def in_batches(work: Callable[[np.ndarray], Result], rows: np.ndarray) -> list[Result]:
+def in_batches(work: Callable[[np.ndarray], Result], rows: np.ndarray, size: int = 256) -> list[Result]:
     """In order. The batches are the same however many cores there are, and so are the results."""
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(work, np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))))
+        return list(pool.map(work, np.split(rows, range(size, len(rows), size))))

@@ -24,11 +24,11 @@ class Blur:
     """The variance within a slice and across the slices, then the sharpening within and across."""
 
     @classmethod
-    def expected(cls, ct: Volume) -> "Blur":
-        """From the size of the voxels alone."""
+    def expected(cls, ct: Volume, slice_mm: float | None = None) -> "Blur":
+        """From the size of the voxels alone. Slices with gaps between them have their own thickness."""
         spacing = ct.spacing_mm
         axis = int(np.argmax(spacing * (1.5, 1, 1)))  # slices are axial, unless another axis is far coarser
-        widths = np.hypot([np.delete(spacing, axis).mean(), spacing[axis]], (1.0, 0.6))
+        widths = np.hypot([np.delete(spacing, axis).mean(), slice_mm or spacing[axis]], (1.0, 0.6))
         return cls(ct.index_to_ras[:3, axis] / spacing[axis], np.r_[(widths / FWHM_PER_SIGMA) ** 2, 0, 0])
 
     @property

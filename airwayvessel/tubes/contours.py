@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from airwayvessel.tubes.half_maximum import WIDEST_RADIUS_MM, Rays
 from airwayvessel.tubes.outlines import fit_ellipses, middle
 
 _LEAST_AGREEING = 0.55
 """The share of the rays that must find the lumen's edge on one ellipse."""
+_BRIGHTEST_LUMEN = (1.0, 2.0, 4.0), (-600, -750, -880)
+"""Radii in millimetres, and Hounsfield units."""
 _LEAST_FREE = 0.15
 _WIDEST_RAY = 1.3
 """A ray on which the wall is this much wider than on its thinner rays has taken in a vessel."""
@@ -37,3 +40,13 @@ def from_edges(inner_mm: np.ndarray, outer_mm: np.ndarray) -> Contours:
     widths = np.where(free, widths, middle(np.where(free, widths, np.nan))[:, None])
     widths[free.mean(axis=1) < _LEAST_FREE] = np.nan
     return Contours(inner, inner + widths)
+
+
+def by_half_maximum(rays: Rays) -> Contours:
+    """Where the rays find a lumen that is as dark as one of its size must be."""
+    found = from_edges(rays.inner_mm, rays.outer_mm)
+    radii = found.inner_mm.mean(axis=1)
+    is_core = np.arange(rays.profiles.shape[2]) * rays.steps_mm[:, None] <= np.nan_to_num(radii)[:, None] / 2
+    core_hu = (rays.profiles.mean(axis=1) * is_core).sum(axis=1) / is_core.sum(axis=1)
+    is_lumen = (core_hu < np.interp(radii, *_BRIGHTEST_LUMEN)) & (radii < WIDEST_RADIUS_MM)
+    return Contours(*np.where(is_lumen[:, None], np.array(found), np.nan))

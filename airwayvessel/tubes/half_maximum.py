@@ -12,7 +12,6 @@ from airwayvessel.tubes.planes import Planes, profiles
 WIDEST_RADIUS_MM = 20.0
 _STEPS = 40
 _BEYOND_MM = 4.0
-_DEPTH_MM = 0.7
 _LEAST_RISE_HU = 55.0
 _FAINTEST_WALL_HU = -900.0
 _WALL_HU_PER_MM = 35.0
@@ -41,16 +40,13 @@ class Rays:
     @classmethod
     def joined(cls, parts: list["Rays"]) -> "Rays":
         planes, *columns = zip(*(vars(each).values() for each in parts), strict=True)
-        joined = Planes(
-            np.concatenate([p.centres_ras for p in planes]), np.concatenate([p.axes for p in planes])
-        )
-        return cls(joined, *map(np.concatenate, columns))
+        return cls(Planes.joined(planes), *map(np.concatenate, columns))
 
     def __getitem__(self, rows: np.ndarray) -> "Rays":
         return Rays(**{name: column[rows] for name, column in vars(self).items()})
 
 
-def cast_rays(ct: Volume, planes: Planes) -> Rays:
+def cast_rays(ct: Volume, planes: Planes, depth_mm: float = 0.7) -> Rays:
     """From the middle of the lumen that each plane's centre lies in, however wide that is."""
     steps = np.full(len(planes), WIDEST_RADIUS_MM / _STEPS)
     for _ in range(2):
@@ -59,7 +55,7 @@ def cast_rays(ct: Volume, planes: Planes) -> Rays:
         planes = planes.shifted(lumen.centres_mm)
         radius = np.nan_to_num(np.fmax(middle(inner), lumen.radii_mm.mean(axis=1)))
         steps = (1.5 * np.minimum(radius, WIDEST_RADIUS_MM) + _BEYOND_MM) / _STEPS
-    values = profiles(ct, planes, steps, _STEPS, _DEPTH_MM)
+    values = profiles(ct, planes, steps, _STEPS, depth_mm)
     return Rays(planes, steps, values, *_edges(values, steps))
 
 

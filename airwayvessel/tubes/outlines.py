@@ -23,6 +23,11 @@ def diameters_mm(radii_mm: np.ndarray) -> np.ndarray:
     return 2 * np.sqrt(areas_mm2(radii_mm) / np.pi)
 
 
+def minor_diameters_mm(radii_mm: np.ndarray) -> np.ndarray:
+    """The least width, which a slice that cuts a tube aslant leaves as it is."""
+    return (radii_mm + np.roll(radii_mm, RAYS // 2, -1)).min(axis=-1)
+
+
 def perimeters_mm(radii_mm: np.ndarray) -> np.ndarray:
     """Of the smooth curve through the points: a polygon's would make every circle look irregular."""
     slopes = (np.roll(radii_mm, 1, -1) - np.roll(radii_mm, -1, -1)) * RAYS / (4 * np.pi)

@@ -1,5 +1,6 @@
 """Planes across tubes, and the image on rays from their centres."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +25,10 @@ class Planes:
     @classmethod
     def across(cls, centres_ras: np.ndarray, directions: np.ndarray) -> "Planes":
         return cls(centres_ras, np.concatenate([across(directions, 4)[:, :2], directions[:, None]], axis=1))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Planes"]) -> "Planes":
+        return cls(*map(np.concatenate, zip(*(vars(each).values() for each in parts), strict=True)))
 
     def __len__(self) -> int:
         return len(self.centres_ras)

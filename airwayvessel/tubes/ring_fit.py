@@ -2,30 +2,49 @@
 
 from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes import ring_model
 from airwayvessel.tubes.blur import Blur
 from airwayvessel.tubes.planes import ANGLES, RAYS, Planes
-from airwayvessel.tubes.ring_model import HARMONICS, MISFIT, OUTSIDE, RING_TERMS, SECTORS, THICKNESS, ZONE_MM
+from airwayvessel.tubes.ring_model import (
+    HARMONICS,
+    INSIDE,
+    MISFIT,
+    OUTSIDE,
+    RING_TERMS,
+    SECTORS,
+    THICKNESS,
+    ZONE_MM,
+)
 from airwayvessel.tubes.slabs import gather
 
 _WAVES = np.array(
     [np.ones(RAYS), *(f(k * ANGLES) for k in range(1, HARMONICS + 1) for f in (np.cos, np.sin))]
 )
-_SHAPE_SPREAD = np.r_[10, np.repeat([0.3, 0.15, 0.03, 0.015], 2)]
-"""Of each term of the outline, as a share of its radius."""
 _VOXEL_ERROR_HU = 100.0
 _CLUTTER_HU_MM2 = 390.0
 """A sector this far from the ring holds something else. Blur spreads that thing over its own area."""
 _MARGIN_MM = 0.6
-_LONGEST_STEP = np.r_[np.full(OUTSIDE, 0.3), 100]
+_LONGEST_STEP = np.r_[np.full(OUTSIDE, 0.3), 100, 200]
 _BLUR_SPREAD_MM2 = np.array([0.5, 0.5, 0.3, 0.05])
 _LEAST_BLUR_MM2 = np.array([0.02, 0.02, 0, 0])
 _ROUNDS = 8
 _BLUR_ROUNDS = 12
+
+
+class Prior(NamedTuple):
+    """How far each term is expected to lie from its guess."""
+
+    harmonics: tuple[float, float, float, float]
+    """From a circle, as shares of the radius."""
+    thickness_mm: float
+    outside_hu: float
+    inside_hu: float
 
 
 class RingFit:
@@ -36,17 +55,20 @@ class RingFit:
         ct: Volume,
         planes: Planes,
         inner_mm: np.ndarray,
-        thickness_mm: np.ndarray,
-        levels_hu: np.ndarray,
+        guesses: tuple[ArrayLike, ArrayLike, ArrayLike],
+        prior: Prior,
+        wall_hu: float = 0.0,
+        barred: np.ndarray | bool = False,
     ) -> None:
-        """From first guesses. `levels_hu` are each lumen's and wall's, which stay, and the outside's."""
+        """`guesses` are of the thickness and the levels outside and inside. A `barred` sector is never clear."""
         shapes = inner_mm @ _WAVES.T / (_WAVES**2).sum(axis=1)
-        self._rings = np.column_stack([shapes, thickness_mm, levels_hu[:, 2]])
-        self._expected = self._rings * np.r_[1, np.zeros(THICKNESS - 1), 1, 1]
-        spreads = np.column_stack([shapes[:, :1] * _SHAPE_SPREAD, np.tile((2.0, 300.0), (len(planes), 1))])
+        self._rings = np.column_stack([shapes, *np.broadcast_arrays(shapes[:, 0], *guesses)[1:]])
+        self._expected = self._rings * np.r_[1, np.zeros(THICKNESS - 1), 1, 1, 1]
+        spreads = np.tile(np.r_[10, np.repeat(prior.harmonics, 2), prior[1:]], (len(planes), 1))
+        spreads[:, :THICKNESS] *= shapes[:, :1]
         self._firmness = (_VOXEL_ERROR_HU / spreads) ** 2
-        self._levels, self._planes = np.ascontiguousarray(levels_hu[:, :2]), planes
-        reach = inner_mm.max(axis=1) + thickness_mm + ZONE_MM + _MARGIN_MM
+        self._wall_hu, self._planes, self._is_open = wall_hu, planes, np.logical_not(barred)
+        reach = inner_mm.max(axis=1) + self.thickness_mm + ZONE_MM + _MARGIN_MM
         self._slabs = gather(ct, planes, inner_mm.min(axis=1) - ZONE_MM - _MARGIN_MM, reach)
         self.clear = np.zeros((len(planes), SECTORS))
         """From 0 to 1: whether nothing but the outside's level lies behind the wall in each sector."""
@@ -63,6 +85,10 @@ class RingFit:
     @property
     def outside_hu(self) -> np.ndarray:
         return self._rings[:, OUTSIDE]
+
+    @property
+    def inside_hu(self) -> np.ndarray:
+        return self._rings[:, INSIDE]
 
     def settle(self, blur: Blur) -> None:
         self._compare(blur)
@@ -92,12 +118,13 @@ class RingFit:
         sums = np.zeros((len(self._rings), SECTORS, 4))
         leaning = self._planes.axes[:, :2] @ blur.normal
         ring_model.compare(
-            *(self._slabs.starts, self._slabs.rows, self._rings, self._levels, leaning, blur.terms_mm2),
+            *(self._slabs.starts, self._slabs.rows, self._rings, self._wall_hu, leaning, blur.terms_mm2),
             *(self.clear, self._behind, products, sums),
         )
         excess = sums[..., 0] / sums[..., 1].clip(1e-6) * blur.fwhm_mm.prod() / _CLUTTER_HU_MM2
         beside = np.maximum(np.roll(excess, 1, 1), np.roll(excess, -1, 1))
         self.clear = np.maximum(1 - excess**2, 0) ** 2 * np.clip(2 - beside, 0, 1) * (sums[..., 1] > 0)
+        self.clear *= self._is_open
         self._behind = sums[..., 2] / (sums[..., 3] + 0.05)
         return products
 

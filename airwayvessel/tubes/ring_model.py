@@ -1,6 +1,7 @@
 """A blurred ring against the voxels of one cross-section: the sums that a least-squares step needs.
 
-A ring is an inner outline of a few harmonics, a wall of one thickness and known density, and a level outside.
+A ring is an inner outline of a few harmonics, a wall of one thickness and known density, and a level
+outside and inside. With no wall, it is a disc.
 """
 
 import math
@@ -15,10 +16,12 @@ SECTORS = 16
 # The places of a ring's terms. The blur's four follow them, and then the misfit.
 THICKNESS = 2 * HARMONICS + 1
 OUTSIDE = THICKNESS + 1
-RING_TERMS = OUTSIDE + 1
+INSIDE = OUTSIDE + 1
+RING_TERMS = INSIDE + 1
 MISFIT = RING_TERMS + 4
 ZONE_MM = 2.2
 """How far outside the wall the voxels count."""
+_FLOOR_HU = -1024.0
 _BLOCKED_WEIGHT = 0.3
 
 
@@ -27,7 +30,7 @@ def compare(
     starts: np.ndarray,
     voxels: np.ndarray,
     rings: np.ndarray,
-    levels: np.ndarray,
+    wall: float,
     leaning: np.ndarray,
     blur: np.ndarray,
     clear: np.ndarray,
@@ -37,14 +40,14 @@ def compare(
 ) -> None:
     """Fill `products`, of the derivatives and the misfit, and each sector's sums in `sectors`.
 
-    `levels` are the lumen's and the wall's, and `leaning` is the slices' normal within each plane. Where a
+    `wall` is the wall's level, and `leaning` is the slices' normal within each plane. Where a
     sector is not `clear`, only its lumen counts, with `behind` more outside the wall. The sums are those of
     two weighted means of the misfit: all over the outside, and just behind the wall.
     """
     table = np.empty((MISFIT + 1, np.max(starts[1:] - starts[:-1])), np.float32)
     basis = np.ones(THICKNESS)
     for n in range(len(rings)):
-        thickness, rise, count = rings[n, THICKNESS], levels[n, 1] - levels[n, 0], 0
+        thickness, rise, count = rings[n, THICKNESS], wall - rings[n, INSIDE], 0
         for row in range(starts[n], starts[n + 1]):
             r, cos, sin = voxels[row, 0], voxels[row, 1], voxels[row, 2]
             radius, turning, c, s = rings[n, 0], 0.0, 1.0, 0.0
@@ -64,8 +67,10 @@ def compare(
             sharp = blur[2] + (blur[3] - blur[2]) * along, blur[2] + (blur[3] - blur[2]) * round_
             lumen = blurred_disc(depth, r, radial, tangential, sharp[0], sharp[1])
             whole = blurred_disc(-out, r, radial, tangential, sharp[0], sharp[1])
-            fall, outside = levels[n, 1] - rings[n, OUTSIDE], 1 - whole[0]
-            misfit = voxels[row, 3] - (levels[n, 1] - rise * lumen[0] - fall * outside)
+            fall, outside = wall - rings[n, OUTSIDE], 1 - whole[0]
+            misfit = voxels[row, 3] - (wall - rise * lumen[0] - fall * outside)
+            if voxels[row, 3] <= _FLOOR_HU:  # a sharp kernel's undershoot is cut off there
+                misfit = min(misfit, 0.0)
 
             sector = _sector(cos, sin)
             weight = min(2 * (ZONE_MM - out), 1.0)
@@ -86,6 +91,7 @@ def compare(
             for term in range(THICKNESS):
                 table[term, count] = ((fall - extra) * whole[1] - rise * lumen[1]) * basis[term] * scale
             table[THICKNESS, count], table[OUTSIDE, count] = fall * whole[1] * vote, outside * vote
+            table[INSIDE, count] = lumen[0] * scale
             for pair in range(2):
                 by_radial = (fall * whole[2 + 2 * pair] - rise * lumen[2 + 2 * pair]) * vote
                 by_tangential = (fall * whole[3 + 2 * pair] - rise * lumen[3 + 2 * pair]) * vote

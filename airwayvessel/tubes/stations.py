@@ -53,9 +53,9 @@ class Stations:
         first = np.flatnonzero(np.diff(self.branch, prepend=-1))
         return (ordered[first + np.maximum(counts - 1, 0) // 2] + ordered[first + counts // 2]) / 2
 
-    def nearby(self, values: np.ndarray) -> np.ndarray:
-        """For each station, the median of those within a few steps on its branch."""
-        rows = (np.arange(len(values))[:, None] + np.arange(-3, 4)).clip(0, len(values) - 1)
+    def nearby(self, values: np.ndarray, steps: int = 3) -> np.ndarray:
+        """For each station, the median of those within some steps on its branch."""
+        rows = (np.arange(len(values))[:, None] + np.arange(-steps, steps + 1)).clip(0, len(values) - 1)
         return middle(np.where(self.branch[rows] == self.branch[:, None], values[rows], np.nan))
 
     def near_forks(self, branches: list[Branch], radii_mm: np.ndarray) -> np.ndarray:

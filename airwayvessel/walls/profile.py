@@ -13,7 +13,7 @@ from airwayvessel.tubes import hollow
 from airwayvessel.tubes.batches import in_batches
 from airwayvessel.tubes.blur import Blur
 from airwayvessel.tubes.branch import Branch
-from airwayvessel.tubes.contours import Contours, from_edges
+from airwayvessel.tubes.contours import Contours, by_half_maximum
 from airwayvessel.tubes.half_maximum import Rays, cast_rays
 from airwayvessel.tubes.outlines import diameters_mm, perimeters_mm
 from airwayvessel.tubes.planes import CIRCLE
@@ -21,8 +21,9 @@ from airwayvessel.tubes.stations import Stations
 from airwayvessel.walls.phase_congruency import congruent_edges
 from airwayvessel.walls.random_walk import walk
 
-_NARROWEST_IN_BLURS = 1.3
-_NARROWEST_MM = 1.8
+_NARROWEST_MM = (1.4, 1.7, 2.0, 20.0), (1.8, 2.2, 2.3, 23.0)
+"""By the blur. Narrower airways come out too wide."""
+_LEAST_WITH_LUMEN = 0.35
 _NARROWEST_TRIED_MM = 1.1
 """By half maximum, which makes a lumen too narrow."""
 _PARTING, _MOST_IRREGULAR = 0.035, 0.1
@@ -58,7 +59,7 @@ def measure_walls(
     rays = Rays.joined(
         in_batches(lambda rows: cast_rays(ct, stations.planes[rows]), np.arange(len(is_bridged)))
     )
-    edges = from_edges(rays.inner_mm, rays.outer_mm)
+    edges = by_half_maximum(rays)
     usual_mm = np.nan_to_num(stations.medians(diameters_mm(edges.inner_mm)))
     reach = rays.planes.to_ras(np.nan_to_num(edges.inner_mm[:, ::4, None] + 1) * CIRCLE[::4])
     faults = {
@@ -70,7 +71,7 @@ def measure_walls(
     }
     tried = np.flatnonzero(~np.any(list(faults.values()), axis=0))
     progress("Estimating the scanner's blur", 0.3)
-    blur = hollow.find_blur(ct, rays, edges, tried, parameters.wall_hu)
+    blur = hollow.find_blur(ct, rays, edges, tried, Blur.expected(ct), parameters.wall_hu)
 
     def measure(rows: np.ndarray) -> Contours:
         match parameters.wall_method:
@@ -87,7 +88,7 @@ def measure_walls(
     if len(tried):
         found[:, tried] = np.concatenate(in_batches(measure, tried), axis=1)
     lumen_mm = diameters_mm(found[0])
-    least_mm = np.maximum(_NARROWEST_IN_BLURS * blur.fwhm_across_mm(rays.planes.axes[:, 2]), _NARROWEST_MM)
+    least_mm = np.interp(blur.fwhm_across_mm(rays.planes.axes[:, 2]), *_NARROWEST_MM)
     # By branch, since dropping only a branch's narrowest sections would make it seem wider.
     faults[Quality.TOO_SMALL] |= (stations.medians(lumen_mm - least_mm) < 0)[stations.branch]
     faults[Quality.NO_LUMEN] |= ~(np.abs(np.log(lumen_mm / stations.nearby(lumen_mm))) < np.log(_MOST_STRAY))
@@ -97,6 +98,11 @@ def measure_walls(
         irregularity > _PARTING
     )
     faults[Quality.NO_LUMEN] |= irregularity > _MOST_IRREGULAR
+    is_usable = ~(is_bridged | faults[Quality.FORK] | faults[Quality.EDGE])
+    is_rare = stations.counts(is_usable & ~faults[Quality.NO_LUMEN]) < _LEAST_WITH_LUMEN * stations.counts(
+        is_usable
+    )
+    faults[Quality.NO_LUMEN] |= is_rare[stations.branch]
     faults[Quality.NO_FREE_WALL] = np.isnan(found[1, :, 0])
     quality = np.select(list(faults.values()), list(faults), Quality.MEASURED)
     kept = (quality <= Quality.NO_FREE_WALL)[:, None]

@@ -6,6 +6,7 @@ from scipy import ndimage
 
 from airwayvessel.contract.sections import Quality
 from airwayvessel.imaging.itk import to_image
+from airwayvessel.jobs.gallery import save_sheet, section_picture
 from airwayvessel.pipeline import analyse_airways, analyse_walls
 from airwayvessel.tubes.blur import FWHM_PER_SIGMA
 from airwayvessel.tubes.planes import CIRCLE
@@ -13,7 +14,6 @@ from airwayvessel.walls.pi10 import Regression
 from airwayvessel.walls.sizes import branch_sizes
 from Testing import shared_data
 from Testing.benchmarks.found import scan_and_airways
-from Testing.benchmarks.sheets import save_sheet, section_picture
 
 _TURN_DEGREES = (10, -8, 20)
 
@@ -79,9 +79,7 @@ def _sheet(ct, profile, path):
     pictures = []
     for row in rows:
         inner, outer = profile.contours.of(row)
-        outlines = [each[:, None] * CIRCLE for each in (inner, outer)]
+        outlines = {"lumen": inner[:, None] * CIRCLE, "outer": outer[:, None] * CIRCLE}
         caption = f"{2 * inner.mean():.1f} / {(outer - inner).mean():.2f} mm"
-        pictures.append(
-            section_picture(ct, profile.stations.planes[row : row + 1], outer.max() + 3, outlines, caption)
-        )
+        pictures.append(section_picture(ct, profile.stations.planes[row : row + 1], outlines, caption))
     save_sheet(pictures, path)

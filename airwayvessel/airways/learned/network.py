@@ -5,20 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-SHIPPED_PATH = Path(__file__).parents[2] / "models" / "airway_network.onnx"
+from airwayvessel.imaging.networks import MODELS, open_network
+
+SHIPPED_PATH = MODELS / "airway_network.onnx"
 VOXEL_MM = 0.7
 TILE = 32
 
 
 class AirwayNetwork:
     def __init__(self, path: Path) -> None:
-        import onnxruntime  # Slow to import, and the other method does without it.
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        # Tiles run side by side instead, so the result does not depend on the number of cores.
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+        self._session = open_network(path)
 
     @staticmethod
     @cache

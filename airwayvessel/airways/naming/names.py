@@ -47,11 +47,11 @@ def pinned_names(
     pinned, warnings = {}, []
     for name, points in points_ras.items():
         for point in points:
-            distances = [np.linalg.norm(each.points_ras - point, axis=1) - each.radii_mm for each in branches]
             # Without its first point, which a branch shares with its parent and its siblings.
-            nearest = [each[-max(len(each) - 1, 1) :].min() for each in distances]
-            if min(nearest, default=np.inf) <= _POINT_MM:
-                pinned[int(np.argmin(nearest))] = name
+            distances = [np.linalg.norm(each.points_ras[1:] - point, axis=1).min() for each in branches]
+            near = [n for n, each in enumerate(branches) if distances[n] <= each.radii_mm.max() + _POINT_MM]
+            if near:
+                pinned[min(near, key=distances.__getitem__)] = name
             else:
                 warnings.append(
                     f'The point "{name}" at {written(point)} is on no airway, so it named nothing.'
@@ -72,10 +72,14 @@ def name_branches(
         _find_lobes(shape, match, lobes)
     if lobes_mask:
         _read_lobes(shape, lobes_mask, lobes)
+    _share_lobes(shape, lobes)
+    unpinned = lobes.copy()
     for branch, name in pinned.items():
         if name in LOBE_OF:
             lobes[branch] = lobes[shape.below(branch)] = LOBE_OF[name]
-    _share_lobes(shape, lobes)
+            _share_lobes(shape, lobes)
+    # A bronchus that a user has given a child of another lobe is still no main bronchus.
+    lobes[lobes == ""] = unpinned[lobes == ""]
     if match:
         _name_central(shape, match.carina, lobes, names)
         for lobe in SEGMENTS:

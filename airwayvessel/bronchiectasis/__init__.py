@@ -1,0 +1,1 @@
+"""Every bronchus against its artery."""

@@ -1,0 +1,65 @@
+"""Cross-sections that each hold a bronchus and a vessel."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from airwayvessel.bronchiectasis.arteries import Arteries
+from airwayvessel.contract.pairs import Pair
+from airwayvessel.imaging.volume import Volume
+from airwayvessel.tubes.contours import Contours
+from airwayvessel.tubes.planes import CIRCLE, RAYS, Planes
+
+_USUAL_WALL_MM = 1.0
+
+
+def outer_radii(contours: Contours) -> np.ndarray:
+    """With a usual wall where none could be measured. They say where a bronchus ends, and are not reported."""
+    return np.where(np.isnan(contours.outer_mm), contours.inner_mm + _USUAL_WALL_MM, contours.outer_mm)
+
+
+@dataclass(frozen=True, eq=False)
+class PairSections:
+    planes: Planes
+    contours: Contours
+    arteries: Arteries
+
+    def __len__(self) -> int:
+        return len(self.planes)
+
+    def __getitem__(self, rows: np.ndarray) -> "PairSections":
+        arteries = Arteries(self.arteries.planes[rows], self.arteries.radii_mm[rows])
+        return PairSections(self.planes[rows], self.contours.of(rows), arteries)
+
+    @property
+    def artery_outlines_mm(self) -> np.ndarray:
+        """As seen along the bronchus."""
+        points = self.arteries.planes.to_ras(self.arteries.radii_mm[..., None] * CIRCLE)
+        return (points - self.planes.centres_ras[:, None]) @ self.planes.axes[:, :2].transpose(0, 2, 1)
+
+    @property
+    def gaps_mm(self) -> np.ndarray:
+        """Between the wall and the vessel. Where they overlap it is negative."""
+        x, y = np.moveaxis(self.artery_outlines_mm, 2, 0)
+        rays = np.rint(np.nan_to_num(np.arctan2(y, x)) * RAYS / (2 * np.pi)).astype(int)
+        return (np.hypot(x, y) - np.take_along_axis(outer_radii(self.contours), rays, 1)).min(axis=1)
+
+    def pair(self, row: int, sizes_mm: tuple[float, float, float], lungs: Volume, **rest: Any) -> Pair:
+        """The sizes are of the lumen, the artery and the wall."""
+        one = self[np.array([row])]
+        inner, outer = (each[0, :, None] * CIRCLE for each in one.contours)
+        outlines = {"lumen": inner, "outer": outer, "artery": one.artery_outlines_mm[0]}
+        lumen, artery, wall = (round(float(each), 3) for each in sizes_mm)
+        # A mask of the lungs may leave out the bronchus itself.
+        sides = lungs.at(one.planes.to_ras((outer_radii(one.contours) + 3)[..., None] * CIRCLE))
+        return Pair(
+            one.planes.centres_ras[0].round(3).tolist(),
+            one.planes.axes[0].round(4).tolist(),
+            {name: each[::2].round(2).tolist() for name, each in outlines.items() if np.isfinite(each).all()},
+            lumen,
+            artery,
+            None if np.isnan(wall) else wall,
+            lung=("", "right", "left")[sides.max()],
+            **rest,
+        )

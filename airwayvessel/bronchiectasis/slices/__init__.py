@@ -1,0 +1,1 @@
+"""Bronchus-artery pairs on single slices (Prasad and others, 2008)."""

@@ -1,0 +1,117 @@
+"""The slice detector on a scan: on each of some sparse slices, or through a volume in three directions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from airwayvessel.bronchiectasis.signs import near_costal_pleura
+from airwayvessel.bronchiectasis.slices import network
+from airwayvessel.bronchiectasis.slices.candidates import Candidates, measure_candidates
+from airwayvessel.bronchiectasis.slices.detector import PairDetector, as_matrix
+from airwayvessel.bronchiectasis.slices.proposals import Proposals, by_threshold
+from airwayvessel.contract.pairs import Pair, grade_cut_offs
+from airwayvessel.contract.parameters import BronchiectasisParameters
+from airwayvessel.imaging.orientation import Orientation
+from airwayvessel.imaging.volume import Volume, bounding_box
+from airwayvessel.tubes.blur import Blur
+from airwayvessel.tubes.outlines import minor_diameters_mm
+
+VOLUME_STEP_MM = 4.0
+_VOLUME_PIXEL_MM = 1.1
+"""Only wide bronchi are looked for in a volume: the tree has the others."""
+_SAMPLE_MM = 6.0
+_DOUBTFUL_CHANCE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class SliceSearch:
+    ct: Volume
+    lungs: Volume
+    """May be empty, and then the whole of each slice is searched."""
+    parameters: BronchiectasisParameters
+    detector: PairDetector
+    middle_ras: np.ndarray | None = None
+    """A user's point between the hila."""
+
+    def on_sparse_slices(self, thickness_mm: float) -> list[Candidates]:
+        return self._measured(
+            [self._proposals(0, 1, network.PIXEL_MM)], Blur.expected(self.ct, thickness_mm), False
+        )
+
+    def through_volume(self, blur: Blur) -> list[Candidates]:
+        steps = np.maximum(np.rint(VOLUME_STEP_MM / self.ct.spacing_mm), 1).astype(int)
+        return self._measured(
+            [self._proposals(axis, steps[axis], _VOLUME_PIXEL_MM) for axis in range(3)], blur, True
+        )
+
+    def pairs(self, candidates: Candidates, is_answered: np.ndarray | bool = False) -> list[Pair]:
+        """The discrete pairs, and as doubtful ones those on which the views disagree."""
+        sections, features, values = candidates.sections, candidates.features, as_matrix(candidates.features)
+        classifiers = self.detector.classifiers[self.parameters.slice_method]
+        is_pair, grades = (
+            classifiers.is_discrete_pair(values),
+            self.detector.grades(features, grade_cut_offs(self.parameters)),
+        )
+        is_likely = (features["bronchus_chance"] > _DOUBTFUL_CHANCE) | (
+            self.parameters.slice_method == "paper"
+        )
+        lumens, arteries = (
+            minor_diameters_mm(sections.contours.inner_mm),
+            minor_diameters_mm(sections.arteries.radii_mm),
+        )
+        walls, at_pleura = (
+            sections.contours.thickness_mm,
+            near_costal_pleura(sections.planes.centres_ras, self.lungs),
+        )
+        found = []
+        for row in np.flatnonzero(
+            is_pair | is_answered | is_likely & classifiers.views.disagree(values)
+        ).tolist():
+            pair = sections.pair(
+                row,
+                (lumens[row], arteries[row], walls[row]),
+                self.lungs,
+                severity=int(grades[row]),
+                group=0,
+                near_pleura=bool(at_pleura[row]),
+                is_doubtful=not is_pair[row],
+            )
+            found.append(pair)
+        return [each for each in found if each.lung] if len(self.hila_ras) else found
+
+    @property
+    def hila_ras(self) -> np.ndarray:
+        """Where each lung comes nearest to the middle of the chest."""
+        steps = np.ceil(_SAMPLE_MM / self.lungs.spacing_mm).astype(int)
+        sample = self.lungs.voxels[:: steps[0], :: steps[1], :: steps[2]]
+        sides = [
+            self.lungs.to_ras(np.argwhere(sample == side) * steps)
+            for side in (1, 2)
+            if (sample == side).any()
+        ]
+        if not sides:
+            return np.empty((0, 3))
+        middle = (
+            np.mean([each.mean(axis=0) for each in sides], axis=0)
+            if self.middle_ras is None
+            else self.middle_ras
+        )
+        return np.array([each[np.linalg.norm(each - middle, axis=1).argmin()] for each in sides])
+
+    def _proposals(self, axis: int, step: int, pixel_mm: float) -> Proposals:
+        box = (
+            bounding_box(self.lungs.voxels, 4 / self.ct.spacing_mm)
+            if len(self.hila_ras)
+            else (slice(None),) * 3
+        )
+        turned = Orientation((axis, *(each for each in range(3) if each != axis))).to_standard(
+            self.ct.crop(box)
+        )
+        stack = turned.regridded(turned.voxels[::step], 0, (step, 1, 1))
+        if self.parameters.slice_method == "paper":
+            return by_threshold(stack, *self.detector.tuning)
+        return network.propose(stack, self.detector.network_path, pixel_mm)
+
+    def _measured(self, proposals: list[Proposals], blur: Blur, is_blur_known: bool) -> list[Candidates]:
+        found = (measure_candidates(self.ct, each, self.hila_ras, blur, is_blur_known) for each in proposals)
+        return [each for each in found if each]
