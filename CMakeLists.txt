@@ -23,6 +23,7 @@ slicerMacroBuildScriptedModule(
 add_subdirectory(AirwaySegmentation)
 add_subdirectory(ArteryVeinSeparation)
 add_subdirectory(AirwayWall)
+add_subdirectory(BronchiectasisDetection)
 ## NEXT_MODULE
 
 include(${Slicer_EXTENSION_GENERATE_CONFIG})

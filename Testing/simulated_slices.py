@@ -85,7 +85,7 @@ class Painter:
         )
 
     def _paint(self, discs, stretch):
-        """Each disc is a centre, a radius and a level. Returns where they went, or None if there was no room."""
+        """Each disc is a centre, a radius and a level. Returns where they went, if there was room."""
         reach_mm = max(np.linalg.norm(stretch @ c) + r * np.linalg.norm(stretch, 2) for c, r, _ in discs)
         half = int((reach_mm + _CLEAR_MM) / self.pixel_mm) + 1
         shift = self.rng.uniform(-0.5, 0.5, 2)

@@ -4,7 +4,7 @@ A tube is the same all along, so its section is drawn finely and filtered by the
 in that plane. None of the kernels is of the family that the product fits.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import fft, ndimage
@@ -61,6 +61,39 @@ class Tube:
         sizes = lumen, rng.uniform(0.6, 1.8), tuple(unit(rng.normal(size=3))), lumen * rng.uniform(0.8, 1.4)
         return cls(*sizes, rng.uniform(0, 7), *rng.uniform((-10, 30, -900), (50, 250, -800)))
 
+    @classmethod
+    def random_pair(cls, rng):
+        """With a ratio of 0.6 to 3.6."""
+        ratio = rng.uniform(0.6, 3.6)
+        artery = rng.uniform(max(2.0, 2.6 / ratio), 5.0)
+        return replace(cls.random(rng), lumen_mm=ratio * artery, artery_mm=artery)
+
+
+def artery_rods(ct, tubes, centres_ras):
+    """A mask with a thin rod in each tube's artery."""
+    rods = np.zeros(ct.shape, np.uint8)
+    for tube, centre in zip(tubes, ct.to_index(centres_ras), strict=True):
+        x, y, z = _places(tube, ct.shape, centre, ct.spacing_mm)
+        away = tube.lumen_mm / 2 + tube.wall_mm + tube.artery_mm / 2
+        rods |= _rod(
+            x - away * np.cos(tube.artery_angle), y - away * np.sin(tube.artery_angle), z, ct.spacing_mm
+        )
+    return ct.with_voxels(rods)
+
+
+def _axes(tube):
+    direction = unit(np.array(tube.direction, float))
+    return np.vstack([across(direction[None], 4)[0, :2], direction])
+
+
+def _places(tube, shape, centre, spacing):
+    """Of each voxel: two across the tube, and one along it."""
+    return np.moveaxis((np.moveaxis(np.indices(shape), 0, -1) - centre) * spacing @ _axes(tube).T, -1, 0)
+
+
+def _rod(x, y, z, spacing):
+    return (np.hypot(x, y) < max(ROD_RADIUS_MM, 0.65 * spacing.max())) & (abs(z) < ROD_LENGTH_MM / 2)
+
 
 def scan_tubes(tubes, kernel=KERNELS["smooth"], noise_hu=20.0, spacing_mm=(1.0, 0.7, 0.7), seed=0):
     """A CT with a cube for each tube, in a row; a mask with a thin rod in each; and the tubes' centres."""
@@ -71,15 +104,11 @@ def scan_tubes(tubes, kernel=KERNELS["smooth"], noise_hu=20.0, spacing_mm=(1.0, 
     cubes, rods, centres = [], [], []
     for n, tube in enumerate(tubes):
         centre = shape / 2 + rng.uniform(-0.5, 0.5, 3)
-        direction = unit(np.array(tube.direction, float))
-        axes = np.vstack([across(direction[None], 4)[0, :2], direction])
-        x, y, z = np.moveaxis((np.moveaxis(np.indices(shape), 0, -1) - centre) * spacing @ axes.T, -1, 0)
-        section = _section(tube, kernel, axes, spacing)
+        x, y, z = _places(tube, shape, centre, spacing)
+        section = _section(tube, kernel, _axes(tube), spacing)
         places = np.array([x, y]) / FINE_MM + len(section) // 2
         cubes.append(ndimage.map_coordinates(section, places, order=1, mode="nearest"))
-        rods.append(
-            (np.hypot(x, y) < max(ROD_RADIUS_MM, 0.65 * spacing.max())) & (abs(z) < ROD_LENGTH_MM / 2)
-        )
+        rods.append(_rod(x, y, z, spacing))
         centres.append(centre + n * shape * (0, 0, 1))
     hu = np.concatenate(cubes, axis=2)
     waves = np.meshgrid(*map(fft.fftfreq, hu.shape, spacing), indexing="ij", sparse=True)

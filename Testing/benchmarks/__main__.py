@@ -5,9 +5,11 @@ from pathlib import Path
 
 from Testing import shared_data
 from Testing.benchmarks.accuracy import real_scans
+from Testing.benchmarks.pairs import slices as slice_pairs
+from Testing.benchmarks.pairs import volumes as volume_pairs
 from Testing.benchmarks.plugs import plugged_scans
 from Testing.benchmarks.simulated import simulated_trees
-from Testing.benchmarks.speed import whole_command
+from Testing.benchmarks.speed import later_steps, whole_command
 from Testing.benchmarks.vessels import real_tree, stages
 from Testing.benchmarks.vessels import scans as real_vessels
 from Testing.benchmarks.walls import names
@@ -30,6 +32,13 @@ PARTS = {
     "wall-scans": lambda arguments: real_walls.coverage(arguments.pictures),
     "wall-stability": lambda arguments: real_walls.stability(),
     "names": lambda arguments: names.without_lobes(arguments.pictures),
+    "pair-tubes": lambda arguments: volume_pairs.simulated_pairs(),
+    "pair-scans": lambda arguments: volume_pairs.unaltered_scans(arguments.pictures),
+    "pair-planted": lambda arguments: volume_pairs.planted_disease(arguments.pictures),
+    "slices-simulated": lambda arguments: slice_pairs.simulated_slices(),
+    "slices-real": lambda arguments: slice_pairs.real_slices(arguments.pictures),
+    "slices-learning": lambda arguments: slice_pairs.learning_curve(),
+    "speed-later": lambda arguments: later_steps(arguments.scans),
     "speed": lambda arguments: whole_command(arguments.peer, arguments.scans),
 }
 

@@ -26,16 +26,6 @@ def whole_command(peer, names):
             words = [sys.executable, "-m", "airwayvessel", command, ct, "-o", work / command, *options]
             return _measured(words, environment)
 
-        def given(command, *masks):
-            """With the masks of an earlier run. The median leaves out a first run."""
-            options = [
-                word for mask in masks for word in (f"--{mask}", work / "vessels" / f"{mask}.seg.nrrd")
-            ]
-            seconds, megabytes = zip(
-                *(ours(ct, *options, command=command) for _ in range(REPEATS)), strict=True
-            )
-            return median(seconds), megabytes[-1]
-
         ct = work / "ct.nrrd"
         for name in names:
             scan = read_ct(shared_data.scan_folder(name))
@@ -55,19 +45,46 @@ def whole_command(peer, names):
                 "classical_s": ours(ct, "--method", "classical")[0],
             }
             vessels_s, vessels_mb = ours(ct, command="vessels")
-            walls_s, walls_mb = given("walls", "airways")
             row |= {
                 "first_vessels_s": first_vessels_s,
                 "vessels_s": vessels_s,
                 "vessels_mb": round(vessels_mb),
-                "walls_s": walls_s,
-                "walls_mb": round(walls_mb),
             }
             if peer:
                 places = {"ct": ct, "lungs": work / "airways" / LUNGS_FILE, "out": work}
                 peer_s, peer_mb = _measured([word.format(**places) for word in shlex.split(peer)], os.environ)
                 row |= {"peer_s": peer_s, "peer_mb": round(peer_mb), "times_faster": peer_s / median(seconds)}
             yield row
+
+
+def later_steps(names):
+    """Given the masks that each needs, beside the vessel step from the CT alone."""
+    with TemporaryDirectory() as folder:
+        work = Path(folder)
+
+        def ours(command, ct, *masks, repeats=REPEATS):
+            options = [
+                word for mask in masks for word in (f"--{mask}", work / "vessels" / f"{mask}.seg.nrrd")
+            ]
+            words = [sys.executable, "-m", "airwayvessel", command, work / ct, "-o", work / command, *options]
+            seconds, megabytes = zip(*(_measured(words, os.environ) for _ in range(repeats)), strict=True)
+            return f"{median(seconds):.1f} s, {megabytes[-1] / 1000:.1f} GB"
+
+        for name in names:
+            ct = read_ct(shared_data.scan_folder(name)).volume
+            step = round(10 / ct.spacing_mm[0])
+            write_volume(ct, work / "ct.nrrd", compress=False)
+            write_volume(
+                ct.regridded(ct.voxels[::step], 0, (step, 1, 1)), work / "sparse.nrrd", compress=False
+            )
+            yield {
+                "scan": name,
+                "vessels": ours("vessels", "ct.nrrd", repeats=1),
+                "walls": ours("walls", "ct.nrrd", "airways"),
+                "bronchiectasis": ours("bronchiectasis", "ct.nrrd", "lungs", "airways", "vessels"),
+                "sparse_slices": len(ct.voxels[::step]),
+                "on_sparse_slices": ours("bronchiectasis", "sparse.nrrd"),
+            }
 
 
 def _measured(words, environment):

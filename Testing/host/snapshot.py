@@ -67,10 +67,13 @@ def time_choice(panel, path):
     """Choose rows of the panel's table, and save the slice view of the last."""
     from airwayvessel.scene import self_test
 
-    view, table = RedSliceView(), panel.browser.table
-    for row in (0, min(11, table.widget.rowCount - 1)):
+    view = RedSliceView()
+    for row in (11, 0) if hasattr(panel, "gallery") else (0, 11):
         watch = Stopwatch()
-        table.choose(row)
+        if hasattr(panel, "gallery"):
+            panel.gallery.list.currentRow = row
+        else:
+            panel.browser.table.choose(row)
         self_test.pause()
         print(f"Row {row + 1}: {watch.stop():.2f} s to its cross-section.")
     view.save(path)
@@ -96,7 +99,7 @@ def snapshot(ct, out, runs, module):
             f"{watch.longest_s:.2f} s ({watch.longest_cpu_s:.2f} s of its own CPU time). {message}"
         )
     print(panel.summary.text, panel.warnings.text, sep="\n")
-    if message == "Done." and hasattr(panel, "browser"):
+    if message == "Done." and module in ("AirwayWall", "BronchiectasisDetection"):
         time_choice(panel, out.with_stem(f"{out.stem}_slice"))
     save_panel(real(panel.parent), out.with_stem(f"{out.stem}_panel"))
     if message != "Done.":

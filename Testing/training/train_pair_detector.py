@@ -1,4 +1,4 @@
-"""Train the slices' classifiers and their folds, after the networks: python -m Testing.training.train_pair_detector"""
+"""Train the slices' classifiers, after their networks: python -m Testing.training.train_pair_detector"""
 
 from dataclasses import replace
 from itertools import product
@@ -7,14 +7,15 @@ import numpy as np
 
 from airwayvessel.bronchiectasis.slices import decision_tree, network
 from airwayvessel.bronchiectasis.slices.detector import METHODS, SHIPPED_PATH, Classifiers, PairDetector
+from airwayvessel.bronchiectasis.slices.features import NAMES
 from Testing import shared_data
 from Testing.training.pairs.paired_scan import FOLDS, LABELS, fold_file, fold_of, paired_scan
 from Testing.training.pairs.samples import SparseCase
 
 THRESHOLDS_HU = range(-900, -519, 40)
 GAPS_MM = (0.0, 0.7, 1.4)
-_PAIR_WEIGHT = {"network": 1.5, "paper": 1.0}
-"""The network also finds true pairs that the tree lacks, and those are counted as none."""
+_DISPUTED_CHANCE, _DISPUTED_WEIGHT = 0.28, 0.03
+"""The network also finds true pairs that the tree lacks, so its likely ones say little against it."""
 
 
 def untrained(fold, tuning=(-760, 0.0)):
@@ -34,11 +35,12 @@ def cases_of(name):
 def samples_of(cases, method, detector):
     found = [each for case in cases if (each := case.samples(case.search(method, detector)))]
     values, is_pair, is_known = (np.concatenate([each[n] for each in found]) for n in range(3))
-    return values, is_pair, is_known * np.where(is_pair, _PAIR_WEIGHT[method], 1.0)
+    is_disputed = ~is_pair & (values[:, NAMES.index("bronchus_chance")] > _DISPUTED_CHANCE)
+    return values, is_pair, is_known * np.where(is_disputed, _DISPUTED_WEIGHT, 1.0)
 
 
 def tuned(cases):
-    """The paper's tuning: for each case, the values with which the first rules get the best F1; then their mean."""
+    """As in the paper: the mean of the values with which the first rules get the best F1 on each case."""
     values, is_pair, weights = samples_of(cases, "paper", untrained(None))
     views, best = Classifiers.trained(values, is_pair, weights).views, []
     for case in cases:

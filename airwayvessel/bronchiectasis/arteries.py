@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from airwayvessel.contract.parameters import WallParameters
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.batches import in_batches
 from airwayvessel.tubes.blur import Blur
+from airwayvessel.tubes.contours import Contours
+from airwayvessel.tubes.hollow import AIR_HU
 from airwayvessel.tubes.outlines import fit_ellipses, middle
 from airwayvessel.tubes.planes import CIRCLE, RAYS, Planes, profiles
 from airwayvessel.tubes.ring_fit import Prior, RingFit
@@ -18,6 +21,7 @@ PLAIN_BLOOD_HU = 40.0
 _STEP_MM, _STEPS = 0.35, 30
 _FAINTEST_HU = 120.0
 _LEAST_RADIUS_MM = 0.55
+_USUAL_WALL_MM = 1.0
 _LEAST_CLEAR = 0.1
 _BLOOD_SECTIONS = 60
 _BLOOD_IN_BLURS = 1.8
@@ -25,6 +29,11 @@ _BLOOD_IN_BLURS = 1.8
 _SECTOR_WAYS = np.column_stack(
     [f((np.arange(SECTORS) + 0.5) * 2 * np.pi / SECTORS) for f in (np.cos, np.sin)]
 )
+
+
+def outer_radii(contours: Contours) -> np.ndarray:
+    """With a usual wall where none was measured. They say where a bronchus ends, and are not reported."""
+    return np.where(np.isnan(contours.outer_mm), contours.inner_mm + _USUAL_WALL_MM, contours.outer_mm)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +46,17 @@ class Arteries:
 def measure_arteries(
     ct: Volume,
     planes: Planes,
-    bronchi_ras: np.ndarray,
-    outer_mm: np.ndarray,
+    bronchi: Planes,
+    contours: Contours,
     blur: Blur,
     harmonics: tuple[float, float, float, float] = ROUND,
 ) -> Arteries:
-    """Each plane's centre lies in a vessel. Beside it is a bronchus, with this centre and outer radius."""
+    """Each plane's centre lies in a vessel. Beside it is a bronchus, with these contours."""
     if not len(planes):
         return Arteries(planes, np.empty((0, RAYS)))
+    bronchi_ras, outer_mm = bronchi.centres_ras, outer_radii(contours).mean(axis=1)
+    # A centreline is nearly in the middle already, and a thick wall would draw it away.
+    shift_mm = 1.5 if harmonics == OBLIQUE else 0.15
     for _ in range(3):
         toward, limit = _facing(planes, bronchi_ras, outer_mm)
         values = profiles(ct, planes, np.full(len(planes), _STEP_MM), _STEPS, 0.0)
@@ -55,7 +67,7 @@ def measure_arteries(
         edges = _edges(values, (lung_hu + np.minimum(peak_hu, 300)) / 2)
         edges[toward @ CIRCLE.T > limit] = np.nan
         ellipses = fit_ellipses(edges)
-        planes = planes.shifted(ellipses.centres_mm.clip(-1.5, 1.5))
+        planes = planes.shifted(ellipses.centres_mm.clip(-shift_mm, shift_mm))
     toward, limit = _facing(planes, bronchi_ras, outer_mm)
     seen_mm = np.fmin(ellipses.radii_mm.mean(axis=1), 1.3 * middle(edges))
     is_vessel = np.isfinite(seen_mm) & (peak_hu - lung_hu > _FAINTEST_HU)
@@ -67,6 +79,7 @@ def measure_arteries(
         (ellipses.radii_mm + np.roll(ellipses.radii_mm, RAYS // 2, 1)) / 2 / seen_mm[:, None], nan=1
     )
     shapes = shapes.clip(0.7, 1.5)
+    neighbours = _as_circles(bronchi, contours, planes)
 
     def fit(rows: np.ndarray, blood_hu: float, blood_spread: float) -> RingFit:
         prior, barred = (
@@ -81,6 +94,7 @@ def measure_arteries(
             prior,
             barred=barred,
         )
+        discs.remove_neighbours(neighbours[rows], WallParameters().wall_hu, AIR_HU, blur)
         discs.settle(blur)
         return discs
 
@@ -101,6 +115,14 @@ def measure_arteries(
         is_strip = np.isnan(radii[:, 0]) & is_vessel & (width_mm > 2 * _LEAST_RADIUS_MM)
         radii[is_strip] = width_mm[is_strip, None] / 2
     return Arteries(planes, radii)
+
+
+def _as_circles(bronchi: Planes, contours: Contours, vessels: Planes) -> np.ndarray:
+    """Each bronchus in its vessel's plane, as the round tube that it is on that side."""
+    x, y = np.einsum("nij,nj->in", bronchi.axes[:, :2], vessels.centres_ras - bronchi.centres_ras)
+    facing = np.arange(len(x)), np.rint(np.arctan2(y, x) * RAYS / (2 * np.pi)).astype(int)
+    centres = np.einsum("nij,nj->ni", vessels.axes[:, :2], bronchi.centres_ras - vessels.centres_ras)
+    return np.column_stack([centres, contours.inner_mm[facing], np.nan_to_num(contours.thickness_mm)])
 
 
 def _facing(planes: Planes, bronchi_ras: np.ndarray, outer_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

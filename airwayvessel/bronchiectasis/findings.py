@@ -11,7 +11,7 @@ from airwayvessel.bronchiectasis.slices.candidates import Candidates
 from airwayvessel.bronchiectasis.slices.detector import PairDetector, as_matrix
 from airwayvessel.bronchiectasis.slices.search import SliceSearch
 from airwayvessel.bronchiectasis.tree_pairs import Bronchi
-from airwayvessel.contract.labels import VEIN
+from airwayvessel.contract.labels import ARTERY, VEIN
 from airwayvessel.contract.names import SEGMENTS
 from airwayvessel.contract.pairs import ANSWER_MM, ANSWERS, REJECT, Pair, answered
 from airwayvessel.imaging.volume import Volume
@@ -21,6 +21,7 @@ _SPARSE_SHIFT_MM = 8.0
 _LINK_MM = 7.0
 _NARROWEST_ADDED_MM = 3.5
 _LEAST_SIGHTINGS = 2
+_WIDER = 1.25
 _MOST_QUESTIONS = 20
 
 
@@ -70,36 +71,36 @@ class SlicePairs:
         pairs = [
             each for each in self._pairs if each.severity and each.lumen_diameter_mm > _NARROWEST_ADDED_MM
         ]
-        pairs = [each for each in pairs if vessels.at(each.artery_ras) != VEIN.value]
-        if bronchi and pairs:
-            is_settled = ~bronchi.is_paired_with_artery
-            is_settled[[each.group - 1 for each in tree_pairs]] = True
-            distances, rows = KDTree(bronchi.stations.planes.centres_ras).query(
-                [each.centre_ras for each in pairs]
-            )
-            pairs = [
-                each
-                for each, distance, branch in zip(
-                    pairs, distances, bronchi.stations.branch[rows], strict=True
-                )
-                if distance > each.lumen_diameter_mm / 2 + 1 or not is_settled[branch]
-            ]
-        added, groups = [], _groups(pairs, _LINK_MM)
-        for group in sorted(set(groups)):
+        known, groups, added = (
+            _known_ratios(pairs, tree_pairs, bronchi),
+            np.array(_groups(pairs, _LINK_MM)),
+            [],
+        )
+        for group in np.unique(groups).tolist():
+            rows = np.flatnonzero(groups == group)
+            labels = vessels.at([pairs[n].artery_ras for n in rows])
+            # Where the tree has a stretch of this bronchus, the rest is news only if it is clearly wider.
+            least = _WIDER * known[rows].max()
             own = sorted(
-                (each for each, n in zip(pairs, groups, strict=True) if n == group),
+                (pairs[n] for n in rows if not known[n] and pairs[n].inner_ratio > least),
                 key=lambda each: each.inner_ratio,
             )
-            sure = [each for each in own if not each.is_doubtful] or own[:1]
-            added.append(
-                replace(sure[(len(sure) - 1) * 2 // 3], group=group, is_doubtful=len(sure) < _LEAST_SIGHTINGS)
-            )
+            if own and np.sum(labels == VEIN.value) <= np.sum(labels == ARTERY.value):
+                sure = [each for each in own if not each.is_doubtful] or own[:1]
+                added.append(
+                    replace(
+                        sure[(len(sure) - 1) * 2 // 3], group=group, is_doubtful=len(sure) < _LEAST_SIGHTINGS
+                    )
+                )
         return self._findings(tree_pairs + added, lobes)
 
     def _findings(self, pairs: list[Pair], lobes: Volume | None) -> Findings:
         if lobes:
             names = ["", *SEGMENTS]
-            pairs = [replace(each, lobe=each.lobe or names[lobes.at(each.artery_ras)]) for each in pairs]
+            pairs = [
+                replace(each, lobe=each.lobe or names[lobes.at(each.centre_ras) or lobes.at(each.artery_ras)])
+                for each in pairs
+            ]
         pairs, warnings = answered(pairs, {name: each.tolist() for name, each in self._points_ras.items()})
         doubtful = sorted(
             (each for each in pairs if each.is_doubtful),
@@ -108,6 +109,18 @@ class SlicePairs:
         asked = doubtful[: _MOST_QUESTIONS + sum(bool(each.answer) for each in doubtful)]
         sure = [each for each in pairs if not each.is_doubtful]
         return Findings(sure + asked, self._search.detector, self._is_retrained, warnings)
+
+
+def _known_ratios(pairs: list[Pair], tree_pairs: list[Pair], bronchi: Bronchi | None) -> np.ndarray:
+    """For each of the slices' pairs, the ratio of the branch that it lies in, or 0. A hilar one has 1."""
+    if not (bronchi and pairs):
+        return np.zeros(len(pairs))
+    ratios = 1.0 * ~bronchi.is_paired_with_artery
+    ratios[[each.group - 1 for each in tree_pairs]] = [each.inner_ratio for each in tree_pairs]
+    distances, rows = KDTree(bronchi.stations.planes.centres_ras).query([each.centre_ras for each in pairs])
+    return ratios[bronchi.stations.branch[rows]] * (
+        distances < [each.lumen_diameter_mm / 2 + 1 for each in pairs]
+    )
 
 
 def _answers_on(candidates: Candidates, points_ras: Mapping[str, np.ndarray]) -> np.ndarray:

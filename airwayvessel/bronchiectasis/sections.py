@@ -1,22 +1,16 @@
 """Cross-sections that each hold a bronchus and a vessel."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from airwayvessel.bronchiectasis.arteries import Arteries
+from airwayvessel.bronchiectasis.arteries import Arteries, outer_radii
 from airwayvessel.contract.pairs import Pair
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.contours import Contours
 from airwayvessel.tubes.planes import CIRCLE, RAYS, Planes
-
-_USUAL_WALL_MM = 1.0
-
-
-def outer_radii(contours: Contours) -> np.ndarray:
-    """With a usual wall where none could be measured. They say where a bronchus ends, and are not reported."""
-    return np.where(np.isnan(contours.outer_mm), contours.inner_mm + _USUAL_WALL_MM, contours.outer_mm)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,20 +33,23 @@ class PairSections:
         return (points - self.planes.centres_ras[:, None]) @ self.planes.axes[:, :2].transpose(0, 2, 1)
 
     @property
+    def surroundings_ras(self) -> np.ndarray:
+        """A circle of points outside each wall. A mask of the lungs may leave out the bronchus itself."""
+        return self.planes.to_ras((outer_radii(self.contours) + 2)[..., None] * CIRCLE)
+
+    @property
     def gaps_mm(self) -> np.ndarray:
         """Between the wall and the vessel. Where they overlap it is negative."""
         x, y = np.moveaxis(self.artery_outlines_mm, 2, 0)
         rays = np.rint(np.nan_to_num(np.arctan2(y, x)) * RAYS / (2 * np.pi)).astype(int)
         return (np.hypot(x, y) - np.take_along_axis(outer_radii(self.contours), rays, 1)).min(axis=1)
 
-    def pair(self, row: int, sizes_mm: tuple[float, float, float], lungs: Volume, **rest: Any) -> Pair:
+    def pair(self, row: int, sizes_mm: Iterable[float], lungs: Volume, **rest: Any) -> Pair:
         """The sizes are of the lumen, the artery and the wall."""
         one = self[np.array([row])]
         inner, outer = (each[0, :, None] * CIRCLE for each in one.contours)
         outlines = {"lumen": inner, "outer": outer, "artery": one.artery_outlines_mm[0]}
         lumen, artery, wall = (round(float(each), 3) for each in sizes_mm)
-        # A mask of the lungs may leave out the bronchus itself.
-        sides = lungs.at(one.planes.to_ras((outer_radii(one.contours) + 3)[..., None] * CIRCLE))
         return Pair(
             one.planes.centres_ras[0].round(3).tolist(),
             one.planes.axes[0].round(4).tolist(),
@@ -60,6 +57,6 @@ class PairSections:
             lumen,
             artery,
             None if np.isnan(wall) else wall,
-            lung=("", "right", "left")[sides.max()],
+            lung=("", "right", "left")[lungs.at(one.surroundings_ras).max()],
             **rest,
         )

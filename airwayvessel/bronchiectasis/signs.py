@@ -24,7 +24,7 @@ def lacks_tapering(row: int, lumen_mm: np.ndarray, stations: Stations, branches:
 
 
 def near_costal_pleura(points_ras: np.ndarray, lungs: Volume) -> np.ndarray:
-    """Whether the lung ends within 1 cm on the side of the ribs: in the slice, and away from the chest's middle."""
+    """Whether the lung ends within 1 cm toward the ribs: in the slice, away from the chest's middle."""
     step = np.ceil(6 / lungs.spacing_mm).astype(int)
     inside = np.argwhere(lungs.voxels[:: step[0], :: step[1], :: step[2]])
     if not len(inside):

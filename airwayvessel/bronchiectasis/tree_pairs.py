@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from airwayvessel.bronchiectasis.arteries import measure_arteries
+from airwayvessel.bronchiectasis.arteries import measure_arteries, outer_radii
 from airwayvessel.bronchiectasis.companions import companions, is_adjacent
-from airwayvessel.bronchiectasis.sections import PairSections, outer_radii
+from airwayvessel.bronchiectasis.sections import PairSections
 from airwayvessel.bronchiectasis.signs import lacks_tapering, near_costal_pleura
 from airwayvessel.contract.labels import VEIN
 from airwayvessel.contract.names import CENTRAL, SEGMENTS
@@ -22,9 +22,11 @@ from airwayvessel.tubes.outlines import diameters_mm
 from airwayvessel.tubes.stations import Stations
 
 _LEAST_SECTIONS, _LEAST_SHARE = 3, 0.3
-_FOCAL = 1.2
-"""A branch that is this much wider somewhere than its median has a varix or a cyst, and is graded there."""
+_FOCAL = (1.4, 1.8), (1.2, 1.0)
+"""By its ratio: how much wider than its median a branch must be somewhere, to be graded there."""
 _FOCAL_ROUNDNESS = 1.4
+_DAUGHTERS_APART = 0.45, 1.7
+"""In their summed diameters."""
 _NEAR_BRONCHI = 12
 
 
@@ -59,23 +61,22 @@ class PairedTree:
 
     @classmethod
     def of(cls, ct: Volume, bronchi: Bronchi, arteries: list[Branch]) -> "PairedTree":
-        """Where an artery has forked before its bronchus, its two daughters count as one of their joint area."""
+        """Where an artery has forked before its bronchus, its daughters count as one of their joint area."""
         contours, beside, stations = bronchi.contours, Stations.along(arteries), bronchi.stations
         outer_mm = outer_radii(contours).mean(axis=1)
         rows = np.flatnonzero(np.isfinite(outer_mm) & bronchi.is_paired_with_artery[stations.branch])
         chosen, along = companions(stations.planes[rows], outer_mm[rows], beside)
         rows = rows[chosen]
         planes = stations.planes[rows]
-        found = measure_arteries(ct, beside.planes[along], planes.centres_ras, outer_mm[rows], bronchi.blur)
+        found = measure_arteries(ct, beside.planes[along], planes, contours.of(rows), bronchi.blur)
         sections, sizes = PairSections(planes, contours.of(rows), found), diameters_mm(found.radii_mm)
         order = np.flatnonzero(is_adjacent(sections.gaps_mm, sizes))
         order = order[np.lexsort((-sizes[order], rows[order]))]
         paired, firsts, counts = np.unique(rows[order], return_index=True, return_counts=True)
         wider, other = order[firsts], order[firsts + counts - 1]
         centres = found.planes.centres_ras
-        is_apart = np.linalg.norm(centres[wider] - centres[other], axis=1) > 0.45 * (
-            sizes[wider] + sizes[other]
-        )
+        apart = np.linalg.norm(centres[wider] - centres[other], axis=1) / (sizes[wider] + sizes[other])
+        is_apart = (apart > _DAUGHTERS_APART[0]) & (apart < _DAUGHTERS_APART[1])
         is_daughter = is_apart & (
             _nearest_branches(stations, outer_mm, centres[other]) == stations.branch[paired]
         )
@@ -104,7 +105,12 @@ class PairedTree:
                 np.flatnonzero(stations.branch[rows] == branch),
                 lasting_mm[stations.branch == branch].max(),
             )
-            lumen, artery = widest if widest > _FOCAL * lumens[branch] else lumens[branch], arteries[branch]
+            lumen, artery = (
+                widest
+                if widest > np.interp(widest / arteries[branch], *_FOCAL) * lumens[branch]
+                else lumens[branch],
+                arteries[branch],
+            )
             shown = own[
                 np.argmin(np.abs(lumen_mm[rows[own]] / lumen - 1) + np.abs(self.artery_mm[own] / artery - 1))
             ]

@@ -56,6 +56,10 @@ class Pair:
         return [at + x * u + y * v for at, u, v in zip(self.centre_ras, *self.axes[:2], strict=True)]
 
     @property
+    def signs(self) -> list[str]:
+        return ["no tapering"] * bool(self.no_tapering) + ["near the pleura"] * bool(self.near_pleura)
+
+    @property
     def counts(self) -> bool:
         return self.answer != REJECT if self.answer else not self.is_doubtful
 

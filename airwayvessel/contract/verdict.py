@@ -1,4 +1,4 @@
-"""From pairs to scores by lobe, and to a verdict. It is here so that a panel can follow each answer at once."""
+"""From pairs to scores by lobe, and to a verdict. It is here so that a panel can follow each answer."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +13,7 @@ LEAST_IN_A_LUNG = 5
 _LEAST_IN_A_REGION = 3
 _LUNGS = ("right", "left")
 _LISTED = 6
-_ERROR_MM = 0.2
+_ERROR_MM, _SLICE_ERROR_MM = 0.2, 0.4
 """Of either diameter. Among hundreds of small pairs, some would pass a cut-off by error alone."""
 
 
@@ -46,8 +46,8 @@ def verdict(pairs: Sequence[Pair], parameters: BronchiectasisParameters) -> dict
     if not present and (len(counted) < LEAST_PAIRS or (any(in_lungs) and min(in_lungs) < LEAST_IN_A_LUNG)):
         present = None
         evidence = [
-            f"{len(counted)} pairs could be measured: {in_lungs[0]} in the right lung and {in_lungs[1]} in the left. "
-            f"It takes {LEAST_PAIRS}, and {LEAST_IN_A_LUNG} in each, to call it absent."
+            f"{len(counted)} pairs could be measured: {in_lungs[0]} right and {in_lungs[1]} left. "
+            f"It takes {LEAST_PAIRS}, and {LEAST_IN_A_LUNG} in each lung, to call it absent."
         ]
     summary = {
         "bronchiectasis_present": present,
@@ -71,15 +71,16 @@ def _evidence(pairs: Sequence[tuple[int, Pair]], parameters: BronchiectasisParam
         factor * each
         for each in (parameters.single_ratio, parameters.definite_ratio, parameters.suspect_ratio)
     )
-    found, is_enough = {}, False
+    found: dict[int, str] = {}
+    is_enough = False
     for pair_id, pair in sorted(pairs, key=lambda each: -each[1].inner_ratio):
-        signs = ["no tapering"] * bool(pair.no_tapering) + ["near the pleura"] * bool(pair.near_pleura)
         if pair.answer in GRADES and pair.grade != pair.severity:  # the user has overruled the ratio
             is_alone_enough, is_finding, words = pair.grade > 1, pair.grade > 0, [f"graded {pair.answer}"]
         else:
-            at_least = (pair.lumen_diameter_mm - _ERROR_MM) / (pair.artery_diameter_mm + _ERROR_MM)
-            is_alone_enough, words = at_least > single, [f"ratio {pair.inner_ratio:.2f}", *signs]
-            is_finding = at_least > definite or (at_least > suspect and bool(signs))
+            error = _ERROR_MM if pair.branch_id else _SLICE_ERROR_MM
+            at_least = (pair.lumen_diameter_mm - error) / (pair.artery_diameter_mm + error)
+            is_alone_enough, words = at_least > single, [f"ratio {pair.inner_ratio:.2f}", *pair.signs]
+            is_finding = at_least > definite or (at_least > suspect and bool(pair.signs))
         if is_alone_enough or is_finding:
             found.setdefault(pair.group, f"pair {pair_id} ({', '.join(words)})")
             is_enough |= is_alone_enough or len(found) > 1

@@ -66,8 +66,8 @@ def _on_sparse_slices(
     stated_mm = job.parameters.slice_thickness_mm or inputs.scan.slice_thickness_mm
     if (thickness_mm := stated_mm or _ASSUMED_MM) > _THICKEST_SPARSE_MM:
         warnings.append(
-            f"The slices are {thickness_mm:g} mm thick and {ct.spacing_mm[0]:g} mm apart, which hides the bronchi. "
-            f"Give slices of at most {_THICKEST_SPARSE_MM:g} mm."
+            f"The slices are {thickness_mm:g} mm thick and {ct.spacing_mm[0]:g} mm apart. "
+            f"That hides the bronchi: give slices of at most {_THICKEST_SPARSE_MM:g} mm."
         )
         findings = Findings([], detector, False, [])
     else:

@@ -76,7 +76,7 @@ class WallTables:
         pieces = roots(parents_of(self._airways.tree.branches))
         if missed := len(set(pieces) - set(pieces[self._is_measured])):
             warnings.append(
-                f"Separate pieces of the mask with no wall measured: {missed}. sections.csv gives the reasons. "
+                f"Pieces of the mask with no wall measured: {missed}. sections.csv gives the reasons. "
                 "In a short tube, paint a thin rod."
             )
         if np.isnan(self._region_rows[_WHOLE]["pi10_mm"]):

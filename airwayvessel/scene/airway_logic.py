@@ -23,6 +23,7 @@ from airwayvessel.scene.airway_nodes import (
 )
 from airwayvessel.scene.case import Case, in_scene
 from airwayvessel.scene.classifier import StoredClassifier
+from airwayvessel.scene.points_row import points_by_label
 from airwayvessel.scene.shared_worker import WORKER
 from airwayvessel.scene.steps import Step, Steps, watched
 
@@ -136,7 +137,7 @@ def _given(case: Case, chosen: str, found: str) -> Any:
 
 def _naming_state(case: Case) -> str:
     points, masks = (
-        name_points.current(case),
+        points_by_label(case, name_points.NAME_POINTS),
         (_given(case, LUNG_MASK, LUNGS), _given(case, LOBE_MASK, LOBES)),
     )
     return (json.dumps(points) if points else "") + "".join(map(edits.fingerprint, filter(None, masks)))

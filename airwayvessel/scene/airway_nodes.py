@@ -11,6 +11,7 @@ from airwayvessel.contract.parameters import AirwayParameters
 from airwayvessel.scene import centrelines, export, name_points, segmentations, tables
 from airwayvessel.scene.case import Case
 from airwayvessel.scene.classifier import StoredClassifier
+from airwayvessel.scene.points_row import points_by_label
 from airwayvessel.scene.steps import Step, Steps
 
 # The roles of a case's nodes.
@@ -34,7 +35,7 @@ def write_job(case: Case, masks: Mapping[str, Any], folder: Path) -> Steps[Airwa
     parameters = case.parameters(AirwayParameters)
     seed = next(iter(export.placed_points(case.node(SEED), case.scan)), None)
     paths: dict[str, Any] = {"out": str(folder / "out")}
-    marks: dict[str, Any] = name_points.current(case)
+    marks: dict[str, Any] = points_by_label(case, name_points.NAME_POINTS)
     if "airways" not in masks:
         marks |= {label: export.placed_points(case.node(role), case.scan) for label, role in MARKS.items()}
         paths["model"] = StoredClassifier(case).loaded.write(folder / "classifier.npz")

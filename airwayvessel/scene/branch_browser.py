@@ -7,6 +7,7 @@ import numpy as np
 import qt
 import slicer
 
+from airwayvessel.contract.pairs import OUTLINE_COLOURS
 from airwayvessel.scene import cross_section, edits, export, tables, wall_plots, widgets
 from airwayvessel.scene.case import Case
 from airwayvessel.scene.cross_section import Outline
@@ -101,9 +102,9 @@ class BranchBrowser:
             self.slider.value = int(row - rows[0])
         finally:
             self._is_moving = False
-        contours = {"Lumen": sections.inner_mm[row], "Outer": sections.outer_mm[row]}
+        contours = {"lumen": sections.inner_mm[row], "outer": sections.outer_mm[row]}
         outlines = {
-            name.lower(): Outline(sections.points(row, radii), wall_plots.COLOURS[name])
+            name: Outline(sections.points(row, radii), OUTLINE_COLOURS[name])
             for name, radii in contours.items()
         }
         width_mm = 4 * np.median(sections.mask_radii_mm[rows]) + _AROUND_MM

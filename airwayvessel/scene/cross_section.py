@@ -17,7 +17,7 @@ _LINE_MM = 0.07
 class Outline(NamedTuple):
     points_ras: np.ndarray
     """With NaN, nothing is drawn."""
-    colour: tuple[float, float, float]
+    colour: tuple[int, int, int]
 
 
 def outline_points(centres_ras: np.ndarray, axes: np.ndarray, radii_mm: np.ndarray) -> np.ndarray:
@@ -55,14 +55,14 @@ def clear_outlines(case: Case) -> None:
         curve.RemoveAllControlPoints()
 
 
-def _add_curve(case: Case, title: str, colour: tuple[float, float, float]) -> Any:
+def _add_curve(case: Case, title: str, colour: tuple[int, int, int]) -> Any:
     curve = slicer.vtkMRMLMarkupsClosedCurveNode()
     curve.SetAttribute(_TITLE, title)
     curve.SetLocked(True)
     with views.keeping_place_list():
         case.add_new(_OUTLINES, curve, f"{case.scan.GetName()} {title} outline")
     display = curve.GetDisplayNode()
-    display.SetSelectedColor(colour)
+    display.SetSelectedColor(np.divide(colour, 255))
     display.SetPropertiesLabelVisibility(False)
     display.SetFillVisibility(False)
     display.SetUseGlyphScale(False)

@@ -7,31 +7,13 @@ import qt
 import slicer
 
 from airwayvessel.contract.names import NAME_MARKS
-from airwayvessel.scene import export
 from airwayvessel.scene.case import Case
-from airwayvessel.scene.points_row import PointKind, PointsRow, point_list
+from airwayvessel.scene.points_row import PointKind, PointsRow
 from airwayvessel.scene.tables import Row, position_of
 
 NAME_POINTS = PointKind(
     "NamePoints", "name", (1.0, 0.6, 0.1), "Click in the bronchus that has this name.", is_labelled=True
 )
-
-
-def current(case: Case) -> dict[str, list[list[float]]]:
-    """By label, in the scan's own space."""
-    found: dict[str, list[list[float]]] = {}
-    for label, point in export.labelled_points(case.node(NAME_POINTS.role), case.scan).values():
-        found.setdefault(label, []).append([round(each, 2) for each in point])
-    return found
-
-
-def give(case: Case, name: str, point_ras: Sequence[float], is_replaced: Callable[[str, Any], bool]) -> None:
-    """`is_replaced` says, from its label and its place, whether an earlier point gives way to this one."""
-    node = point_list(case, NAME_POINTS)
-    for n, (label, point) in reversed(export.labelled_points(node, case.scan).items()):
-        if is_replaced(label, point):
-            node.RemoveNthControlPoint(n)
-    node.SetNthControlPointLabel(node.AddControlPointWorld(*export.to_world(case.scan, point_ras)), name)
 
 
 class NameRow(PointsRow):

@@ -1,12 +1,12 @@
 """Placing and clearing one list of a scan's points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import slicer
 
-from airwayvessel.scene import views, widgets
+from airwayvessel.scene import export, views, widgets
 from airwayvessel.scene.case import Case
 
 
@@ -101,3 +101,28 @@ def point_list(case: Case, kind: PointKind) -> Any:
         if kind.single:
             node.SetMaximumNumberOfControlPoints(1)
     return node
+
+
+def points_by_label(case: Case, kind: PointKind) -> dict[str, list[list[float]]]:
+    """Of a list whose points each have their own label, in the scan's own space."""
+    found: dict[str, list[list[float]]] = {}
+    for label, point in export.labelled_points(case.node(kind.role), case.scan).values():
+        found.setdefault(label, []).append([round(each, 2) for each in point])
+    return found
+
+
+def give_label(
+    case: Case,
+    kind: PointKind,
+    label: str,
+    point_ras: Sequence[float],
+    is_replaced: Callable[[str, Any], bool],
+) -> None:
+    """`is_replaced` says, from its label and its place, whether an earlier point gives way."""
+    with views.keeping_place_list():
+        node = point_list(case, kind)
+    for n, earlier in reversed(export.labelled_points(node, case.scan).items()):
+        if is_replaced(*earlier):
+            node.RemoveNthControlPoint(n)
+    if label:
+        node.SetNthControlPointLabel(node.AddControlPointWorld(*export.to_world(case.scan, point_ras)), label)

@@ -23,6 +23,15 @@ def replace(case: Case, role: str, node: Any) -> list[str]:
     return notes
 
 
+def refill_table(case: Case, role: str, table: Any) -> list[str]:
+    """The same, but a table view that shows the old node goes on showing it."""
+    if (old := case.node(role)) is None or not edits.is_as_made(old):
+        return replace(case, role, table)
+    old.SetAndObserveTable(table.GetTable())
+    edits.mark_as_made(old)
+    return []
+
+
 def remove_curves(case: Case, role: str, done: float | None) -> Steps[list[str]]:
     tree = slicer.mrmlScene.GetSubjectHierarchyNode()
     notes = []

@@ -1,6 +1,7 @@
 """Table nodes, from the worker's CSV files."""
 
 import csv
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,15 @@ def make_table(names: list[str], rows: list[Row]) -> Any:
     node.SetUseColumnTitleAsColumnHeader(True)
     node.SetLocked(True)
     return node
+
+
+def table_of(names: list[str], rows: Sequence[Mapping[str, object]]) -> Any:
+    """From values, as they would be in a file."""
+
+    def text(value: object) -> str:
+        return "" if value is None else str(round(value, 3) if isinstance(value, float) else value)
+
+    return make_table(names, [{name: text(row[name]) for name in names} for row in rows])
 
 
 def _column_for(cells: list[str]) -> tuple[Any, type]:

@@ -46,6 +46,10 @@ class VesselLogic:
         """Bring the result up to date with the points, the paint and the inputs. Only new inputs are slow."""
         return watched(self._run(case), case.check_unchanged)
 
+    def provide(self, case: Case) -> Steps[object]:
+        """For a later step: find the airways and the vessels, if the scene has none."""
+        return _provide_airways(case) if case.node(VESSELS) else self._run(case)
+
     def retrain(self, case: Case, path: Path) -> Steps[str]:
         """Save a forest that has learnt this scan's corrections."""
 
@@ -89,15 +93,8 @@ class VesselLogic:
     def _run(self, case: Case) -> Steps[str]:
         if case.node(VESSEL_MASK) is case.node(VESSELS):  # an input is never refilled
             case.set_node(VESSELS, None)
-        start, seed = 0.0, repr(export.placed_points(case.node(SEED), case.scan))
-        if case.node(AIRWAYS) is None and case.text(_SEED_IN_VAIN) != seed:
-            start = 0.45
-            try:
-                yield from scaled(AirwayLogic().segment(case), 0, start)
-            except InputError as error:
-                if str(error) not in (NO_TRACHEA, NO_LUNGS):  # the worker knows whether it can do without
-                    raise
-                case.set_text(_SEED_IN_VAIN, seed)
+        start = 0.45 * (case.node(AIRWAYS) is None)
+        yield from scaled(_provide_airways(case), 0, start)
         with WORKER.job() as (worker, folder):
             inputs = self._inputs(case)
             yield from scaled(self._prepare(case, inputs, worker, folder), start, 0.85)
@@ -118,7 +115,7 @@ class VesselLogic:
         """A digest of all that the slow work depends on, besides the scan."""
         masks = {
             name: (edits.fingerprint(node), (np.round(export.placing(node, case.scan), 2) + 0.0).tolist())
-            for name, (node, _) in _masks(case).items()
+            for name, (node, _) in chest_masks(case).items()
         }
         state = masks, asdict(case.parameters(VesselParameters)), self.forest(case).text
         return hashlib.sha256(json.dumps(state).encode()).hexdigest()
@@ -126,7 +123,7 @@ class VesselLogic:
     def _prepare(self, case: Case, inputs: str, worker: WorkerProcess, folder: Path) -> Steps[None]:
         if worker.holds == (case.identity, inputs):
             return
-        given, parameters = _masks(case), case.parameters(VesselParameters)
+        given, parameters = chest_masks(case), case.parameters(VesselParameters)
         worker.holds = None
         paths: dict[str, Any] = yield from export.write_inputs(case.scan, given, folder)
         model = self.forest(case).write(folder / files.FOREST_FILE)
@@ -176,6 +173,17 @@ class VesselLogic:
         return True
 
 
+def _provide_airways(case: Case) -> Steps[None]:
+    seed = repr(export.placed_points(case.node(SEED), case.scan))
+    if case.node(AIRWAYS) is None and case.text(_SEED_IN_VAIN) != seed:
+        try:
+            yield from AirwayLogic().segment(case)
+        except InputError as error:
+            if str(error) not in (NO_TRACHEA, NO_LUNGS):  # the worker knows whether it can do without
+                raise
+            case.set_text(_SEED_IN_VAIN, seed)
+
+
 def _show_tubes(case: Case, new: Any) -> list[str]:
     """The old node is filled anew where nothing is lost by that, so that it keeps its display."""
     if (old := case.node(TUBES)) is not None and edits.is_as_made(old):
@@ -199,12 +207,13 @@ def _show_vessels(case: Case, new: Any) -> list[str]:
     return []
 
 
-def _masks(case: Case) -> dict[str, tuple[Any, Any]]:
+def chest_masks(case: Case, vessels: str = VESSEL_MASK) -> dict[str, tuple[Any, Any]]:
+    """Each with its labels, by its name in a job. `vessels` is the role of that one."""
     masks = {
         "lungs": (case.node(LUNG_MASK) or case.node(LUNGS), LUNG_LABELS),
         "lobes": (case.node(LOBE_MASK) or case.node(LOBES), LOBE_LABELS),
         "airways": (case.node(AIRWAYS), AIRWAY_LABELS),
-        "vessels": (case.node(VESSEL_MASK), VESSEL_LABELS),
+        "vessels": (case.node(vessels), VESSEL_LABELS),
     }
     return {name: mask for name, mask in masks.items() if mask[0] is not None}
 

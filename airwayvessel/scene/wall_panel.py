@@ -13,6 +13,7 @@ from airwayvessel.scene.branch_browser import BranchBrowser
 from airwayvessel.scene.case import Case
 from airwayvessel.scene.panel import Panel
 from airwayvessel.scene.parameter_form import ParameterForm
+from airwayvessel.scene.points_row import give_label
 from airwayvessel.scene.steps import Steps
 from airwayvessel.scene.wall_logic import TABLES, WALL_SIZES, WALL_SURFACE
 from airwayvessel.scene.wall_plots import PI10_CHART
@@ -88,7 +89,13 @@ class WallPanel(Panel):
             def is_replaced(label: str, point: Any) -> bool:
                 return label == name != UNNAMED or sections.branch_id[sections.nearest(point)] == branch_id
 
-            name_points.give(case, name, tables.position_of(self.browser.branches[branch_id]), is_replaced)
+            give_label(
+                case,
+                name_points.NAME_POINTS,
+                name,
+                tables.position_of(self.browser.branches[branch_id]),
+                is_replaced,
+            )
             return self.work(case)
 
         self.start(rename)

@@ -60,7 +60,7 @@ class RingFit:
         wall_hu: float = 0.0,
         barred: np.ndarray | bool = False,
     ) -> None:
-        """`guesses` are of the thickness and the levels outside and inside. A `barred` sector is never clear."""
+        """`guesses` are of the thickness and the levels outside and inside. No `barred` sector is clear."""
         shapes = inner_mm @ _WAVES.T / (_WAVES**2).sum(axis=1)
         self._rings = np.column_stack([shapes, *np.broadcast_arrays(shapes[:, 0], *guesses)[1:]])
         self._expected = self._rings * np.r_[1, np.zeros(THICKNESS - 1), 1, 1, 1]
@@ -89,6 +89,14 @@ class RingFit:
     @property
     def inside_hu(self) -> np.ndarray:
         return self._rings[:, INSIDE]
+
+    def remove_neighbours(self, rings_mm: np.ndarray, wall_hu: float, air_hu: float, blur: Blur) -> None:
+        """Of a known tube beside each section: its centre in the plane, inner radius and thickness."""
+        levels = wall_hu - np.column_stack([self.outside_hu, np.full(len(rings_mm), air_hu)])
+        leaning = self._planes.axes[:, :2] @ blur.normal
+        ring_model.remove_rings(
+            self._slabs.starts, self._slabs.rows, rings_mm, levels, leaning, blur.terms_mm2
+        )
 
     def settle(self, blur: Blur) -> None:
         self._compare(blur)

@@ -61,12 +61,8 @@ def compare(
             out = -depth - thickness
             if out > ZONE_MM:
                 continue
-            along = (leaning[n, 0] * cos + leaning[n, 1] * sin) ** 2
-            round_ = (leaning[n, 1] * cos - leaning[n, 0] * sin) ** 2
-            radial, tangential = blur[0] + (blur[1] - blur[0]) * along, blur[0] + (blur[1] - blur[0]) * round_
-            sharp = blur[2] + (blur[3] - blur[2]) * along, blur[2] + (blur[3] - blur[2]) * round_
-            lumen = blurred_disc(depth, r, radial, tangential, sharp[0], sharp[1])
-            whole = blurred_disc(-out, r, radial, tangential, sharp[0], sharp[1])
+            along, round_ = _leaning_shares(leaning[n], cos, sin)
+            lumen, whole = _edges(depth, thickness, r, along, round_, blur)
             fall, outside = wall - rings[n, OUTSIDE], 1 - whole[0]
             misfit = voxels[row, 3] - (wall - rise * lumen[0] - fall * outside)
             if voxels[row, 3] <= _FLOOR_HU:  # a sharp kernel's undershoot is cut off there
@@ -106,6 +102,48 @@ def compare(
                 for row in range(count):
                     total += table[first, row] * table[second, row]
                 products[n, first, second] = products[n, second, first] = total
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def remove_rings(
+    starts: np.ndarray,
+    voxels: np.ndarray,
+    rings: np.ndarray,
+    levels: np.ndarray,
+    leaning: np.ndarray,
+    blur: np.ndarray,
+) -> None:
+    """Take a round neighbour out of each section's voxels: its centre, inner radius and thickness.
+
+    `levels` are how far its wall lies above the outside, and above its lumen.
+    """
+    for n in range(len(rings)):
+        for row in range(starts[n], starts[n + 1]):
+            x, y = (
+                voxels[row, 0] * voxels[row, 1] - rings[n, 0],
+                voxels[row, 0] * voxels[row, 2] - rings[n, 1],
+            )
+            r = math.sqrt(x * x + y * y) + 1e-6
+            along, round_ = _leaning_shares(leaning[n], x / r, y / r)
+            lumen, whole = _edges(rings[n, 2] - r, rings[n, 3], r, along, round_, blur)
+            voxels[row, 3] -= levels[n, 0] * whole[0] - levels[n, 1] * lumen[0]
+
+
+@njit(inline="always", fastmath=True)
+def _leaning_shares(leaning: np.ndarray, cos: float, sin: float) -> tuple[float, float]:
+    """How much of the blur across the slices acts along a ray, and at right angles to it."""
+    return (leaning[0] * cos + leaning[1] * sin) ** 2, (leaning[1] * cos - leaning[0] * sin) ** 2
+
+
+@njit(inline="always", fastmath=True)
+def _edges(
+    depth: float, thickness: float, r: float, along: float, round_: float, blur: np.ndarray
+) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """The blurred discs of the lumen and of the whole tube."""
+    radial, tangential = blur[0] + (blur[1] - blur[0]) * along, blur[0] + (blur[1] - blur[0]) * round_
+    sharp = blur[2] + (blur[3] - blur[2]) * along, blur[2] + (blur[3] - blur[2]) * round_
+    lumen = blurred_disc(depth, r, radial, tangential, sharp[0], sharp[1])
+    return lumen, blurred_disc(depth + thickness, r, radial, tangential, sharp[0], sharp[1])
 
 
 @njit(inline="always", fastmath=True)

@@ -34,7 +34,7 @@ class SparseCase:
 
     @classmethod
     def of(cls, scan, first=0, paint=None):
-        """Slices of a PairedScan, 10 mm apart. `paint` takes each slice's Painter, and returns any new pairs."""
+        """Slices of a PairedScan, 10 mm apart. `paint` takes each one's Painter, and returns new pairs."""
         step = round(SLICE_STEP_MM / scan.ct.spacing_mm[0])
         ct, lungs, airway = (
             each.regridded(each.voxels[first::step].copy(), (first, 0, 0), (step, 1, 1))
@@ -57,15 +57,17 @@ class SparseCase:
             *(each.crop(box) for each in (self.ct, self.lungs, self.airway)), pairs, self.centres_ras[kept]
         )
 
-    def search(self, method, detector, **options):
-        return SliceSearch(
-            self.ct, self.lungs, BronchiectasisParameters(slice_method=method), detector, **options
-        )
+    def search(self, method, detector):
+        return SliceSearch(self.ct, self.lungs, BronchiectasisParameters(slice_method=method), detector)
 
     def matches(self, centres_ras):
         """For each place, the known pair that it is, or -1."""
         distances, nearest = KDTree(self.centres_ras).query(np.reshape(centres_ras, (-1, 3)))
         return np.where(distances < MATCH_MM, nearest, -1)
+
+    def found(self, centres_ras):
+        """For each known pair, whether one of these places is on it."""
+        return KDTree(np.reshape(centres_ras, (-1, 3))).query(self.centres_ras)[0] < MATCH_MM
 
     def samples(self, search):
         """The candidates' features; whether each is a known pair; and whether that is known at all."""

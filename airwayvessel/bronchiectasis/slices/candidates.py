@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from airwayvessel.bronchiectasis.arteries import OBLIQUE, measure_arteries
 from airwayvessel.bronchiectasis.companions import is_adjacent
-from airwayvessel.bronchiectasis.sections import PairSections, outer_radii
+from airwayvessel.bronchiectasis.sections import PairSections
+from airwayvessel.bronchiectasis.slices.beside import with_arteries
 from airwayvessel.bronchiectasis.slices.features import Features, describe
 from airwayvessel.bronchiectasis.slices.proposals import Proposals
 from airwayvessel.contract.parameters import WallParameters
-from airwayvessel.imaging.resample import interpolate
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes import hollow
 from airwayvessel.tubes.batches import in_batches
@@ -19,13 +18,12 @@ from airwayvessel.tubes.blur import Blur
 from airwayvessel.tubes.contours import Contours, by_half_maximum
 from airwayvessel.tubes.half_maximum import Rays, cast_rays
 from airwayvessel.tubes.outlines import diameters_mm
-from airwayvessel.tubes.planes import CIRCLE, Planes, profiles
+from airwayvessel.tubes.planes import Planes, profiles
 from airwayvessel.tubes.sections import unit
 
 _NARROWEST_MM = 1.9
 _STEP_MM, _STEPS = 0.2, 28
 _SAME_MM = 1.2
-_BEYOND_WALL_MM = np.arange(0.5, 5.6, 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,19 +60,9 @@ def measure_candidates(
     rows, contours = rows[is_ring], contours.of(is_ring)
     if not len(rows):
         return None
-    planes, outer_mm = rays.planes[rows], outer_radii(contours)
-    places = ((outer_mm[..., None] + _BEYOND_WALL_MM)[..., None] * CIRCLE[:, None]).reshape(len(rows), -1, 2)
-    vessel = interpolate(proposals.vessels, planes.to_ras(places)) * np.tile(
-        1 - _BEYOND_WALL_MM / 20, len(CIRCLE)
-    )
-    beside = planes.shifted(places[np.arange(len(rows)), vessel.argmax(axis=1)])
-    arteries = measure_arteries(ct, beside, planes.centres_ras, outer_mm.mean(axis=1), blur, OBLIQUE)
-    sections = PairSections(planes, contours, arteries)
-    features = describe(sections, rays[rows], hila_ras) | {
-        "bronchus_chance": proposals.chances[rows],
-        "artery_chance": vessel.max(axis=1),
-    }
-    kept = np.flatnonzero(is_adjacent(sections.gaps_mm, diameters_mm(arteries.radii_mm)))
+    sections, features = with_arteries(ct, rays.planes[rows], contours, proposals.vessels, blur)
+    features |= describe(sections, rays[rows], hila_ras) | {"bronchus_chance": proposals.chances[rows]}
+    kept = np.flatnonzero(is_adjacent(sections.gaps_mm, diameters_mm(sections.arteries.radii_mm)))
     return (
         Candidates(sections[kept], {name: each[kept] for name, each in features.items()})
         if len(kept)
@@ -83,7 +71,7 @@ def measure_candidates(
 
 
 def _first_guesses(ct: Volume, planes: Planes, is_trusted: np.ndarray) -> tuple[Rays, Contours]:
-    """Single rays pass through the faintest walls. A trusted place then starts as a circle, from their median."""
+    """Single rays pass through the faintest walls. A trusted place then starts from their median."""
     rays = cast_rays(ct, planes, 0.0)
     edges = by_half_maximum(rays)
     strayed_mm = np.linalg.norm(rays.planes.centres_ras - planes.centres_ras, axis=1)

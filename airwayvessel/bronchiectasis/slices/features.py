@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from airwayvessel.bronchiectasis.sections import PairSections, outer_radii
+from airwayvessel.bronchiectasis.arteries import outer_radii
+from airwayvessel.bronchiectasis.sections import PairSections
 from airwayvessel.tubes.half_maximum import Rays
 from airwayvessel.tubes.outlines import areas_mm2, middle, minor_diameters_mm, perimeters_mm
 from airwayvessel.tubes.planes import RAYS
@@ -23,7 +24,7 @@ RELATIONS = {
 """The first view, with each feature's words in a rule."""
 ERS = ("edge", "radius_spread", "asymmetry", "widest_wall")
 """The second view: edge, radius and symmetry (Chabat and others, 2001), and a sign of the vessel."""
-SURROUNDINGS = ("nearest_bronchus_mm", "touching_bronchi", "shares_vessel", "lung_hu")
+SURROUNDINGS = ("nearest_bronchus_mm", "touching_bronchi", "shares_vessel", "other_vessels", "lung_hu")
 CHANCES = ("bronchus_chance", "artery_chance")
 NAMES = (*RELATIONS, *ERS, *SURROUNDINGS, *CHANCES)
 _NO_HILUM_MM = 60.0

@@ -18,7 +18,7 @@ _HEAD = "pair(Pair) :- partof(Pair, Bronchus), partof(Pair, Wall), partof(Pair, 
 @dataclass(frozen=True, eq=False)
 class Rules:
     literals: np.ndarray
-    """A row for each: its clause, its feature's column, 1 for "above" or -1 for "below", and the threshold."""
+    """A row for each: its clause, its feature's column, 1 for above or -1 for below, and the threshold."""
 
     @classmethod
     def learned(cls, values: np.ndarray, is_pair: np.ndarray, weights: np.ndarray) -> "Rules":
@@ -35,7 +35,8 @@ class Rules:
         holds, positive, negative = _holds(tests, values), weights * is_pair, weights * ~is_pair
         least, literals = _LEAST_COVER * positive.sum(), []
         for clause in range(_MOST_CLAUSES):
-            covered, body = np.ones(len(values), bool), []
+            covered = np.ones(len(values), bool)
+            body: list[list[float]] = []
             while len(body) < _MOST_LITERALS:
                 right, wrong = (positive * covered) @ holds, (negative * covered) @ holds
                 before = _log_precision(positive @ covered, negative @ covered)

@@ -18,7 +18,7 @@ _LEAST_CHANCE = 0.1
 
 
 def propose(stack: Volume, path: Path = SHIPPED_PATH, pixel_mm: float = PIXEL_MM) -> Proposals:
-    """On the slices along a volume's first axis. With larger pixels it is faster, and misses the small pairs."""
+    """On the slices along a volume's first axis. Larger pixels are faster, and miss the small pairs."""
     network, steps = open_network(path), pixel_mm / stack.spacing_mm[1:]
     sizes = np.ceil(stack.shape[1:] / steps / _TILE).astype(int) * _TILE
     (rows, down), (columns, across) = (

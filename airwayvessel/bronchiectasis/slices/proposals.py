@@ -22,7 +22,7 @@ class Proposals:
 
 
 def by_threshold(stack: Volume, threshold_hu: float, gap_mm: float) -> Proposals:
-    """Dark regions that bright ones enclose. A region stops growing at a break in its wall of up to `gap_mm`."""
+    """Dark regions that bright ones enclose. One stops growing at a break in its wall of up to `gap_mm`."""
     pixel_mm, centres = stack.spacing_mm[1:], []
     for k, hu in enumerate(stack.voxels):
         pieces, _ = ndimage.label(hu > threshold_hu, np.ones((3, 3)))

@@ -1,6 +1,7 @@
 """The slice detector on a scan: on each of some sparse slices, or through a volume in three directions."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,6 +22,11 @@ _VOLUME_PIXEL_MM = 1.1
 """Only wide bronchi are looked for in a volume: the tree has the others."""
 _SAMPLE_MM = 6.0
 _DOUBTFUL_CHANCE = 0.25
+_GROUPED_RATIO, _GROUPED_SHARE, _GROUPED_CIRCULARITY = 1.5, 0.8, 0.88
+"""Only for a high ratio do these matter: they make one of a normal pair."""
+_SMALL_MM2 = 18.0, 4.0
+"""A bronchus and a vessel that are both under these are too faint on one slice to make a finding."""
+_LEAST_IN_LUNG = 0.55
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,38 +54,36 @@ class SliceSearch:
         """The discrete pairs, and as doubtful ones those on which the views disagree."""
         sections, features, values = candidates.sections, candidates.features, as_matrix(candidates.features)
         classifiers = self.detector.classifiers[self.parameters.slice_method]
-        is_pair, grades = (
-            classifiers.is_discrete_pair(values),
-            self.detector.grades(features, grade_cut_offs(self.parameters)),
-        )
+        # A thin vessel beside a larger mass may be a twig of it, and what is not round may be a fork.
+        roundness = np.minimum(features["bronchus_circularity"], features["vessel_circularity"])
+        is_grouped = (features["other_vessels"] > _GROUPED_SHARE) | (roundness < _GROUPED_CIRCULARITY)
+        is_grouped |= (features["bronchus_mm2"] < _SMALL_MM2[0]) & (features["vessel_mm2"] < _SMALL_MM2[1])
+        is_grouped &= features["diameter_ratio"] > _GROUPED_RATIO
+        is_pair = classifiers.is_discrete_pair(values) & ~is_grouped
         is_likely = (features["bronchus_chance"] > _DOUBTFUL_CHANCE) | (
             self.parameters.slice_method == "paper"
         )
-        lumens, arteries = (
-            minor_diameters_mm(sections.contours.inner_mm),
-            minor_diameters_mm(sections.arteries.radii_mm),
-        )
-        walls, at_pleura = (
-            sections.contours.thickness_mm,
-            near_costal_pleura(sections.planes.centres_ras, self.lungs),
-        )
-        found = []
-        for row in np.flatnonzero(
-            is_pair | is_answered | is_likely & classifiers.views.disagree(values)
-        ).tolist():
-            pair = sections.pair(
+        is_listed = is_pair | is_answered | is_likely & classifiers.views.disagree(values)
+        if len(self.hila_ras):  # the trachea and the hilar bronchi lie outside the lungs
+            is_listed &= (self.lungs.at(sections.surroundings_ras) > 0).mean(axis=1) > _LEAST_IN_LUNG
+        grades = self.detector.grades(features, grade_cut_offs(self.parameters))
+        lumens, arteries = map(minor_diameters_mm, (sections.contours.inner_mm, sections.arteries.radii_mm))
+        sizes = np.column_stack([lumens, arteries, sections.contours.thickness_mm])
+        at_pleura = near_costal_pleura(sections.planes.centres_ras, self.lungs)
+        return [
+            sections.pair(
                 row,
-                (lumens[row], arteries[row], walls[row]),
+                sizes[row],
                 self.lungs,
                 severity=int(grades[row]),
                 group=0,
                 near_pleura=bool(at_pleura[row]),
                 is_doubtful=not is_pair[row],
             )
-            found.append(pair)
-        return [each for each in found if each.lung] if len(self.hila_ras) else found
+            for row in np.flatnonzero(is_listed).tolist()
+        ]
 
-    @property
+    @cached_property
     def hila_ras(self) -> np.ndarray:
         """Where each lung comes nearest to the middle of the chest."""
         steps = np.ceil(_SAMPLE_MM / self.lungs.spacing_mm).astype(int)

@@ -61,8 +61,8 @@ def co_train(
 ) -> Iterator[Views]:
     """Gives the views after each round. A row with no weight is unlabelled.
 
-    Rows on which both views agree surely are taken as labelled. Where they disagree, `ask` gives the truth for
-    so many rows a round.
+    Rows on which both views agree surely are taken as labelled. Where they disagree, `ask` gives the truth
+    for so many rows a round.
     """
     is_pair, weights = is_pair.copy(), weights.astype(float)
     views = Views.learned(values[weights > 0], is_pair[weights > 0], weights[weights > 0])
