@@ -35,8 +35,9 @@ class Planted:
         return bool((np.linalg.norm(self.axis_ras - point_ras, axis=1) < self.radii_mm + 1).any())
 
 
-def plant(ct, branch, pair, ratio, shape, is_plugged, blur, rng):
+def plant(ct, tree, pair, ratio, shape, is_plugged, rng):
     """Widens a branch away from its artery, which stays as it is. A plug fills its first 5 mm with mucus."""
+    branch, blur = tree.bronchi.branches[pair.branch_id - 1], tree.bronchi.blur
     along = np.arange(0, branch.length_mm, 0.25)
     start = 5.0 * is_plugged
     added = (
@@ -44,9 +45,12 @@ def plant(ct, branch, pair, ratio, shape, is_plugged, blur, rng):
         / 2
         * SHAPES[shape](along - start, branch.length_mm - start)
     )
-    away = unit(np.subtract(pair.centre_ras, pair.artery_ras))
-    axis, radii = branch.points_at(along) + added[:, None] * away, pair.lumen_diameter_mm / 2 + added
-    wall = min(0.45 + 0.2 * radii.max(), 1.6)
+    stations, radii = tree.bronchi.stations, pair.lumen_diameter_mm / 2 + added
+    wall, own = min(0.45 + 0.2 * radii.max(), 1.6), stations.branch[tree.rows] == pair.branch_id - 1
+    offsets = unit(tree.sections.planes.centres_ras - tree.sections.arteries.planes.centres_ras)[own]
+    away = unit(np.exp(-0.5 * ((along[:, None] - stations.along_mm[tree.rows[own]]) / 4) ** 2) @ offsets)
+    thickening = (wall - (pair.wall_thickness_mm or wall)) * np.minimum(2 * added, 1)
+    axis = branch.points_at(along) + (added + thickening)[:, None] * away
     places, reach = ct.to_index(axis), (radii.max() + wall + 3) / ct.spacing_mm
     box = tuple(
         slice(max(int(low), 0), int(high) + 1)

@@ -184,7 +184,7 @@ def analyse_pairs(
     search = _slice_search(ct, airways, parameters, detector, points_ras)
     bronchi, pairs = None, []
     with ThreadPoolExecutor() as pool:
-        candidates = pool.submit(search.through_volume, walls.blur if walls else Blur.expected(ct))
+        candidates = pool.submit(search.through_volume, walls.blur if walls else Blur.expected(ct), vessels)
         if walls:
             names = airways.names.names, airways.names.lobes
             bronchi = Bronchi(airways.tree.branches, *names, walls.stations, walls.contours, walls.blur)

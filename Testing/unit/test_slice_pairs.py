@@ -63,6 +63,7 @@ def test_answers_count_at_once_and_retrain_a_detector_for_other_runs(sparse, tmp
     )
     summary, left, _ = run(sparse[0], tmp_path / "second", "--points", tmp_path / "p.mrk.json")
     assert max(float(row["lumen_diameter_mm"]) for row in left) <= 7 and len(summary["warnings"]) == 1
+    assert len(left) == np.sum(~is_wide)
     _, taught, _ = run(sparse[0], tmp_path / "third", "--model", tmp_path / "second" / "pair_detector.npz")
     assert sum(float(row["lumen_diameter_mm"]) > 7 for row in taught) < is_wide.sum() / 2
     assert sum(float(row["lumen_diameter_mm"]) <= 7 for row in taught) > 0.9 * np.sum(~is_wide)

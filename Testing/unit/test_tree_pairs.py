@@ -61,3 +61,20 @@ def test_only_the_costal_pleura_counts(phantom):
     right = np.flatnonzero(phantom.lungs.voxels[k, j] == 1)
     places = [(k, j, i) for i in (right[0] + 6, right[len(right) // 2], right[-1] - 3)]
     assert list(near_costal_pleura(phantom.ct.to_ras(places), phantom.lungs)) == [True, False, False]
+
+
+def test_a_wider_vein_does_not_hide_a_bronchus_that_the_tree_lacks():
+    tubes = [Tube(3, 0.7, artery_mm=4), Tube(8, 1.2, artery_mm=3.2)]
+    with_vein = [tubes[0], Tube(8, 1.2, artery_mm=5, artery_angle=np.pi)]
+    (ct, rods, centres), (other, *_) = (
+        scan_tubes([*each, Tube(10, 1, artery_mm=6)], noise_hu=5) for each in (tubes, with_vein)
+    )
+    rods.voxels[..., ct.shape[2] // 3 :] = 0
+    labels = artery_rods(ct, tubes, centres[:2]).voxels + 2 * (other.voxels - ct.voxels > 400).astype(
+        np.uint8
+    )
+    ct = ct.with_voxels(np.maximum(ct.voxels, other.voxels))
+    airways = analyse_airways(ct, airways=rods)
+    pairs = analyse_pairs(ct, airways, analyse_walls(ct, airways), ct.with_voxels(labels)).pairs
+    added = [each for each in pairs if each.counts and abs(each.centre_ras[0] - centres[1][0]) < 2]
+    assert [each.inner_ratio for each in added] == pytest.approx([2.5], rel=0.1)

@@ -74,6 +74,7 @@ def test_a_lobe_gets_its_extent_and_worst_grade_and_an_empty_one_no_number():
         ((2.5, "RUL", {}), "normal", False),
         ((2.5, "RUL", {"is_doubtful": True}), "accept", True),
         ((1.2, "RUL", {}), "severe", True),
+        ((2.05, "RUL", {}), "moderate", True),
     ],
 )
 def test_the_verdict_follows_an_answer(finding, answer, present):

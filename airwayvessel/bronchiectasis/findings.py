@@ -18,7 +18,8 @@ from airwayvessel.imaging.volume import Volume
 
 _SPARSE_SHIFT_MM = 8.0
 """How far sideways a bronchus may move from one sparse slice to the next."""
-_LINK_MM = 7.0
+_LINK_MM = 10.0
+"""Enough to pass over a slice on which a bronchus was missed."""
 _NARROWEST_ADDED_MM = 3.5
 _LEAST_SIGHTINGS = 2
 _WIDER = 1.25
@@ -35,26 +36,24 @@ class Findings:
 
 
 class SlicePairs:
-    """The slice detector's pairs, after it has learnt the answers that lie on its candidates."""
+    """The slice detector's pairs. Answers retrain it for other scans, and change no other pair here."""
 
     def __init__(
         self, search: SliceSearch, candidates: list[Candidates], points_ras: Mapping[str, np.ndarray]
     ) -> None:
-        self._points_ras = points_ras
+        self._search, self._points = search, {name: each.tolist() for name, each in points_ras.items()}
         answers = [_answers_on(each, points_ras) for each in candidates]
-        self._is_retrained = any(each.any() for each in answers)
-        if self._is_retrained:
-            values = np.vstack([as_matrix(each.features) for each in candidates])
-            retrained = search.detector.retrained(
-                search.parameters.slice_method, values, np.concatenate(answers)
-            )
-            search = replace(search, detector=retrained)
-        self._search = search
         self._pairs = [
             pair
             for each, own in zip(candidates, answers, strict=True)
             for pair in search.pairs(each, own != 0)
         ]
+        self._retrained = None
+        if any(each.any() for each in answers):
+            values = np.vstack([as_matrix(each.features) for each in candidates])
+            self._retrained = search.detector.retrained(
+                search.parameters.slice_method, values, np.concatenate(answers)
+            )
 
     def alone(self, lobes: Volume | None) -> Findings:
         """For sparse slices."""
@@ -87,11 +86,9 @@ class SlicePairs:
             )
             if own and np.sum(labels == VEIN.value) <= np.sum(labels == ARTERY.value):
                 sure = [each for each in own if not each.is_doubtful] or own[:1]
-                added.append(
-                    replace(
-                        sure[(len(sure) - 1) * 2 // 3], group=group, is_doubtful=len(sure) < _LEAST_SIGHTINGS
-                    )
-                )
+                with_answer = (each for each in answered(own, self._points)[0] if each.answer)
+                shown = next(with_answer, sure[(len(sure) - 1) * 2 // 3])
+                added.append(replace(shown, group=group, is_doubtful=len(sure) < _LEAST_SIGHTINGS))
         return self._findings(tree_pairs + added, lobes)
 
     def _findings(self, pairs: list[Pair], lobes: Volume | None) -> Findings:
@@ -101,14 +98,16 @@ class SlicePairs:
                 replace(each, lobe=each.lobe or names[lobes.at(each.centre_ras) or lobes.at(each.artery_ras)])
                 for each in pairs
             ]
-        pairs, warnings = answered(pairs, {name: each.tolist() for name, each in self._points_ras.items()})
+        pairs, warnings = answered(pairs, self._points)
         doubtful = sorted(
             (each for each in pairs if each.is_doubtful),
             key=lambda each: (not each.answer, -each.inner_ratio),
         )
         asked = doubtful[: _MOST_QUESTIONS + sum(bool(each.answer) for each in doubtful)]
         sure = [each for each in pairs if not each.is_doubtful]
-        return Findings(sure + asked, self._search.detector, self._is_retrained, warnings)
+        return Findings(
+            sure + asked, self._retrained or self._search.detector, bool(self._retrained), warnings
+        )
 
 
 def _known_ratios(pairs: list[Pair], tree_pairs: list[Pair], bronchi: Bronchi | None) -> np.ndarray:

@@ -1,6 +1,6 @@
 """A pair for each branch of the airway tree that has an artery."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -19,14 +19,17 @@ from airwayvessel.tubes.branch import Branch
 from airwayvessel.tubes.centreline import trace_centrelines
 from airwayvessel.tubes.contours import Contours
 from airwayvessel.tubes.outlines import diameters_mm
+from airwayvessel.tubes.paths import voxel_indices
 from airwayvessel.tubes.stations import Stations
 
 _LEAST_SECTIONS, _LEAST_SHARE = 3, 0.3
-_FOCAL = (1.4, 1.8), (1.2, 1.0)
-"""By its ratio: how much wider than its median a branch must be somewhere, to be graded there."""
-_FOCAL_ROUNDNESS = 1.4
+_WIDE_MM, _FOCAL, _DILATED = 4.2, 1.3, 1.9
+"""A wide branch is graded where it is widest if it has widened so much on the way, or has such a ratio."""
+_NEAR_SECTIONS = 5
+_ROUND = 1.4
 _DAUGHTERS_APART = 0.45, 1.7
 """In their summed diameters."""
+_REACH_MM = 9.0
 _NEAR_BRONCHI = 12
 
 
@@ -83,56 +86,76 @@ class PairedTree:
         return cls(bronchi, paired, sections[wider], np.hypot(sizes[wider], sizes[other] * is_daughter))
 
     def pairs(self, lungs: Volume, parameters: BronchiectasisParameters) -> list[Pair]:
-        """Sizes are medians over a branch. Each pair shows the section that is most like them."""
-        bronchi, stations, rows = self.bronchi, self.bronchi.stations, self.rows
-        inner = bronchi.contours.inner_mm
-        lumen_mm, artery_mm = diameters_mm(inner), np.full(len(inner), np.nan)
-        artery_mm[rows] = self.artery_mm
-        # At a fork too a section is wide, but not round.
-        round_mm = np.where(inner.max(axis=1) < _FOCAL_ROUNDNESS * inner.min(axis=1), lumen_mm, 0)
-        lasting_mm = np.min(
-            [np.roll(round_mm, n) * (np.roll(stations.branch, n) == stations.branch) for n in (-1, 0, 1)],
-            axis=0,
+        bronchi, stations = self.bronchi, self.bronchi.stations
+        lumen_mm, walls = (
+            diameters_mm(bronchi.contours.inner_mm),
+            stations.medians(bronchi.contours.thickness_mm),
         )
-        lumens, arteries, walls = map(stations.medians, (lumen_mm, artery_mm, bronchi.contours.thickness_mm))
-        enough = np.maximum(_LEAST_SECTIONS, _LEAST_SHARE * stations.counts(np.isfinite(lumen_mm)))
-        at_pleura = stations.counts(
-            np.isfinite(lumen_mm) & near_costal_pleura(stations.planes.centres_ras, lungs)
-        )
+        is_at_pleura = np.isfinite(lumen_mm) & near_costal_pleura(stations.planes.centres_ras, lungs)
         pairs = []
-        for branch in np.flatnonzero(stations.counts(np.isfinite(artery_mm)) >= enough).tolist():
-            own, widest = (
-                np.flatnonzero(stations.branch[rows] == branch),
-                lasting_mm[stations.branch == branch].max(),
+        for branch, rows in enumerate(stations.rows_by_branch()):
+            if (graded := self._graded(rows, lumen_mm)) is None:
+                continue
+            station, beside, lumen, artery = graded
+            at = np.array([station])
+            shown = replace(
+                self.sections[np.array([beside])],
+                planes=stations.planes[at],
+                contours=bronchi.contours.of(at),
             )
-            lumen, artery = (
-                widest
-                if widest > np.interp(widest / arteries[branch], *_FOCAL) * lumens[branch]
-                else lumens[branch],
-                arteries[branch],
+            pair = shown.pair(
+                0,
+                (lumen, artery, walls[branch]),
+                lungs,
+                severity=int(np.searchsorted(grade_cut_offs(parameters), lumen / artery)),
+                group=branch + 1,
+                branch_id=branch + 1,
+                lobe=bronchi.lobes[branch],
+                no_tapering=lacks_tapering(station, lumen_mm, stations, bronchi.branches),
+                near_pleura=bool(is_at_pleura[rows].sum() > 1),
             )
-            shown = own[
-                np.argmin(np.abs(lumen_mm[rows[own]] / lumen - 1) + np.abs(self.artery_mm[own] / artery - 1))
-            ]
-            pairs.append(
-                self.sections.pair(
-                    shown,
-                    (lumen, artery, walls[branch]),
-                    lungs,
-                    severity=int(np.searchsorted(grade_cut_offs(parameters), lumen / artery)),
-                    group=branch + 1,
-                    branch_id=branch + 1,
-                    lobe=bronchi.lobes[branch],
-                    no_tapering=lacks_tapering(rows[shown], lumen_mm, stations, bronchi.branches),
-                    near_pleura=bool(at_pleura[branch] > 1),
-                )
-            )
+            pairs.append(pair)
         return pairs
+
+    def _graded(self, rows: np.ndarray, lumen_mm: np.ndarray) -> tuple[int, int, float, float] | None:
+        """For one branch's stations: the one to show, the section with its artery, and both diameters."""
+        own = np.flatnonzero((self.rows >= rows[0]) & (self.rows <= rows[-1]))
+        if len(own) < _LEAST_SECTIONS:
+            return None
+        inner, lumens = self.bronchi.contours.inner_mm[rows], lumen_mm[self.rows[own]]
+        # At a fork too a section is wide, but not round.
+        round_mm = np.pad(np.where(inner.max(axis=1) < _ROUND * inner.min(axis=1), lumen_mm[rows], 0), 1)
+        lasting_mm = np.min([round_mm[:-2], round_mm[1:-1], round_mm[2:]], axis=0)
+        widest, station = lasting_mm.max(), rows[lasting_mm.argmax()]
+        near = own[np.argsort(np.abs(self.rows[own] - station), kind="stable")[:_NEAR_SECTIONS]]
+        artery = float(np.median(self.artery_mm[near]))
+        is_widening = widest > _FOCAL * np.nanmin(lumen_mm[rows[0] : station + 1], initial=np.inf)
+        if widest > _WIDE_MM and (is_widening or widest > _DILATED * artery):
+            return station, near[0], widest, artery
+        if len(own) < _LEAST_SHARE * np.isfinite(lumen_mm[rows]).sum():
+            return None
+        lumen, artery = float(np.median(lumens)), float(np.median(self.artery_mm[own]))
+        beside = own[np.argmin(np.abs(lumens / lumen - 1) + np.abs(self.artery_mm[own] / artery - 1))]
+        return self.rows[beside], beside, lumen, artery
 
 
 def pair_tree(ct: Volume, bronchi: Bronchi, vessels: Volume) -> PairedTree | None:
     """An undecided vessel may be the artery. None where the mask has none."""
-    arteries = trace_centrelines(vessels.with_voxels(vessels.voxels * (vessels.voxels != VEIN.value)))
+    is_wanted = (
+        np.isfinite(bronchi.contours.inner_mm[:, 0]) & bronchi.is_paired_with_artery[bronchi.stations.branch]
+    )
+    indices = voxel_indices(vessels.voxels)
+    indices = indices[vessels.voxels[tuple(indices.T)] != VEIN.value]
+    # Most of the mask is far from any bronchus that needs an artery, and tracing is slow.
+    reach_mm = _REACH_MM + np.nanmax(bronchi.contours.inner_mm[is_wanted], initial=0)
+    nearby = KDTree(bronchi.stations.planes.centres_ras[is_wanted][::2])
+    indices = indices[np.isfinite(nearby.query(vessels.to_ras(indices), distance_upper_bound=reach_mm)[0])]
+    if not len(indices):
+        return None
+    first = indices.min(axis=0)
+    near = vessels.regridded(np.zeros(np.ptp(indices, axis=0) + 1, np.uint8), first)
+    near.voxels[tuple((indices - first).T)] = 1
+    arteries = trace_centrelines(near)
     return PairedTree.of(ct, bronchi, arteries) if arteries else None
 
 

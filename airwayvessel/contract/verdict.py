@@ -22,7 +22,7 @@ def region_rows(pairs: Sequence[Pair], parameters: BronchiectasisParameters) -> 
     regions: dict[str, list[tuple[int, Pair]]] = {lobe: [] for lobe in SEGMENTS}
     for pair_id, pair in enumerate(pairs, 1):
         if pair.counts:
-            regions.setdefault(pair.lobe or f"{pair.lung} lung".strip(), []).append((pair_id, pair))
+            regions.setdefault(pair.lobe or f"{pair.lung or 'unknown'} lung", []).append((pair_id, pair))
     rows = []
     for region, own in regions.items():
         grades, evidence = [pair.grade for _, pair in own], _evidence(own, parameters)
@@ -57,9 +57,9 @@ def verdict(pairs: Sequence[Pair], parameters: BronchiectasisParameters) -> dict
         "dilated_pair_count": sum(each.grade > 0 for each in counted),
         "worst_grade": max((each.grade for each in counted), default=None),
     }
-    for row in rows[: len(SEGMENTS)]:
+    for row in rows:
         summary |= {
-            f"{row['region'].lower()}_{name}": row[name]
+            f"{row['region'].lower().replace(' ', '_')}_{name}": row[name]
             for name in ("pair_count", "extent_percent", "worst_grade")
         }
     return summary
@@ -74,7 +74,7 @@ def _evidence(pairs: Sequence[tuple[int, Pair]], parameters: BronchiectasisParam
     found: dict[int, str] = {}
     is_enough = False
     for pair_id, pair in sorted(pairs, key=lambda each: -each[1].inner_ratio):
-        if pair.answer in GRADES and pair.grade != pair.severity:  # the user has overruled the ratio
+        if pair.answer in GRADES:  # the user has overruled the ratio
             is_alone_enough, is_finding, words = pair.grade > 1, pair.grade > 0, [f"graded {pair.answer}"]
         else:
             error = _ERROR_MM if pair.branch_id else _SLICE_ERROR_MM

@@ -21,6 +21,7 @@ GRADE_COLOURS = {
     "severe": (0.9, 0.1, 0.1),
     "doubtful": (0.6, 0.6, 0.9),
 }
+_SCORED = "ScoredAnswers"
 FOUND = "FoundPairs"
 """The name of the text that holds OUTLINES_FILE."""
 
@@ -42,9 +43,16 @@ def answer(case: Case, place: int, words: str) -> None:
     show_scores(case)
 
 
+def follow_answers(case: Case) -> None:
+    """A user may also move or delete the answers' points."""
+    if case.text(FOUND) and case.text(_SCORED) != json.dumps(points_by_label(case, ANSWER_POINTS)):
+        show_scores(case)
+
+
 def show_scores(case: Case) -> list[str]:
     """Make the tables and the findings' markups anew. Returns notes."""
     pairs, _ = found_pairs(case)
+    case.set_text(_SCORED, json.dumps(points_by_label(case, ANSWER_POINTS)))
     scores = region_rows(pairs, case.parameters(BronchiectasisParameters))
     rows = [each.row(n) for n, each in enumerate(pairs, 1) if each.counts]
     notes = results.refill_table(case, PAIRS, tables.table_of(PAIR_COLUMNS, rows))

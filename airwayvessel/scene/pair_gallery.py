@@ -62,7 +62,7 @@ class PairGallery:
             self.shortcuts[key].connect("activated()", act)
         form.addRow(self.list)
         form.addRow(self.sizes)
-        form.addRow("Answer:", widgets.row(*(self.buttons[key] for key in "ARU")))
+        form.addRow("This pair:", widgets.row(*(self.buttons[key] for key in "ARU")))
         form.addRow("Grade:", widgets.row(*(self.buttons[key] for key in "0123")))
 
         def on_probe(*event: object) -> None:

@@ -6,10 +6,11 @@ from typing import Any
 import qt
 
 from airwayvessel.contract.jobs import DETECTOR_FILE
-from airwayvessel.contract.labels import LOBE_LABELS
+from airwayvessel.contract.labels import LOBE_LABELS, LUNG_LABELS
 from airwayvessel.contract.pairs import GRADES
 from airwayvessel.contract.parameters import BronchiectasisParameters
 from airwayvessel.scene import pair_answers, views, widgets
+from airwayvessel.scene.airway_nodes import AIRWAYS
 from airwayvessel.scene.case import Case
 from airwayvessel.scene.pair_gallery import PairGallery
 from airwayvessel.scene.pair_logic import HILUM
@@ -17,7 +18,7 @@ from airwayvessel.scene.panel import Panel
 from airwayvessel.scene.parameter_form import ParameterForm
 from airwayvessel.scene.points_row import PointsRow
 from airwayvessel.scene.steps import Steps
-from airwayvessel.scene.vessel_logic import VESSELS
+from airwayvessel.scene.vessel_logic import TUBES, VESSELS
 
 _DETECTOR_FILES = "Detector (*.npz)"
 
@@ -37,6 +38,8 @@ class PairPanel(Panel):
         for row in (self.summary, self.warnings, widgets.row(self.pairs_button, self.scores_button)):
             results.addRow(row)
         self.gallery = PairGallery(results, self.change, self.refresh_soon)
+        self.answer_row = PointsRow(results, pair_answers.ANSWER_POINTS, self.refresh_soon)
+        self.answer_row.place_button.visible = False
         self._build_detector(widgets.section(self.layout, "Slice detector", collapsed=True))
         advanced = widgets.section(self.layout, "Advanced", collapsed=True)
         self.add_lung_selectors(advanced)
@@ -68,17 +71,19 @@ class PairPanel(Panel):
         summary = self.logic.summary(case) if case else {}
         if summary and case and idle and self.is_open and not self.logic.is_current(case):
             summary = {"warnings": ["The result is out of date. Press Apply: your answers are kept."]}
-        self.gallery.show(case, self.logic.gallery(case) if case else None, idle and "pair_count" in summary)
+        is_usable = idle and "pair_count" in summary
+        if case and is_usable:
+            pair_answers.follow_answers(case)
+        self.answer_row.show(case)
+        self.gallery.show(case, self.logic.gallery(case) if case else None, is_usable)
+        self.pairs_button.enabled = self.scores_button.enabled = is_usable
         loaded, retrained = (
             bool(case and each(case)) for each in (self.logic.loaded_detector, self.logic.retrained_detector)
         )
         self.detector_state.text = (
             "From a file" if loaded else "Built in"
         ) + ", retrained on your answers" * retrained
-        self.save_button.enabled, self.reset_button.enabled = (
-            idle and "pair_count" in summary,
-            idle and loaded,
-        )
+        self.save_button.enabled, self.reset_button.enabled = is_usable, idle and loaded
         widgets.say(self.rules, "\n\n".join(summary.get("slice_rules", [])))
         widgets.say(self.summary, "\n".join(_lines(summary)) if "pair_count" in summary else "")
         widgets.say(self.warnings, "\n".join(summary.get("warnings", [])))
@@ -88,11 +93,12 @@ class PairPanel(Panel):
         is_first = case.node(pair_answers.PAIRS) is None
         note: str = yield from self.logic.detect(case)
         if is_first:
+            views.uncover(case, in_3d=(TUBES,), in_slices=(AIRWAYS, VESSELS))
             views.show_case(case)
         return note
 
     def cleanup(self) -> None:
-        for row in (self.hilum_row, self.gallery.probe_row):
+        for row in (self.hilum_row, self.answer_row, self.gallery.probe_row):
             row.removeObservers()
         super().cleanup()
 
@@ -114,8 +120,8 @@ class PairPanel(Panel):
 def _lines(summary: dict[str, Any]) -> list[str]:
     lines = [f"Bronchiectasis: {summary['bronchiectasis_verdict']}", *summary["bronchiectasis_evidence"]]
     lines.append(f"Pairs: {summary['pair_count']}, of which dilated: {summary['dilated_pair_count']}")
-    for lobe in LOBE_LABELS:
-        if (grade := summary[f"{lobe.key}_worst_grade"]) is not None:
+    for lobe in (*LOBE_LABELS, *LUNG_LABELS):
+        if (grade := summary.get(f"{lobe.key}_worst_grade")) is not None:
             lines.append(
                 f"{lobe.name}: {summary[f'{lobe.key}_extent_percent']:.0f}% dilated, at worst {GRADES[grade]}"
             )

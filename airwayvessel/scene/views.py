@@ -26,6 +26,16 @@ def show_case(case: Case) -> None:
     slicer.util.resetThreeDViews()
 
 
+def uncover(case: Case, in_3d: Sequence[str], in_slices: Sequence[str]) -> None:
+    """Hide the surfaces and the fills of these roles, which would cover a later step's results."""
+    for role in {*in_3d, *in_slices}:
+        if display := case.node(role) and case.node(role).GetDisplayNode():
+            if role in in_3d:
+                display.SetVisibility3D(False)
+            if role in in_slices:
+                display.SetVisibility2DFill(False)
+
+
 def point_at(world_ras: Sequence[float]) -> None:
     """Centre the slice views on a place, and put the crosshair there, which the 3D views show too."""
     slicer.modules.markups.logic().JumpSlicesToLocation(*world_ras, True)

@@ -9,7 +9,7 @@ from airwayvessel.contract import jobs as files
 from airwayvessel.contract.jobs import AirwayJob, WallJob
 from airwayvessel.contract.messages import WALLS_JOB, Request
 from airwayvessel.contract.parameters import WallParameters
-from airwayvessel.scene import cross_section, results, segmentations, tables, wall_models, wall_plots
+from airwayvessel.scene import cross_section, results, segmentations, tables, views, wall_models, wall_plots
 from airwayvessel.scene.airway_logic import AirwayLogic
 from airwayvessel.scene.airway_nodes import AIRWAYS, CENTRELINES
 from airwayvessel.scene.case import Case
@@ -76,10 +76,7 @@ class _WallStep:
         new[WALLS].SetReferenceImageGeometryParameterFromVolumeNode(case.scan)
         new[WALLS].GetDisplayNode().SetVisibility2D(False)  # its voxels would hide the contours
         wall_models.style_surfaces(case, new[LUMEN_SURFACE], new[WALL_SURFACE])
-        for role in (AIRWAYS, CENTRELINES):  # they would show through the surfaces
-            case.node(role).CreateDefaultDisplayNodes()
-            case.node(role).GetDisplayNode().SetVisibility3D(False)
-        case.node(AIRWAYS).GetDisplayNode().SetVisibility2DFill(False)
+        views.uncover(case, in_3d=(AIRWAYS, CENTRELINES), in_slices=(AIRWAYS,))
         stored_sections(case).keep(out / files.CONTOURS_FILE)
         cross_section.clear_outlines(case)
         wall_plots.plot_pi10(case, tables.rows_of(new[WALL_SIZES]), summary)

@@ -69,7 +69,7 @@ def planted_disease(pictures):
     """From the CT alone. Two lobes of each scan get disease, and every fifth airway lies behind a plug."""
     grades = []
     for number, name in enumerate(shared_data.TRAINING_SCANS):
-        ct, planted = _with_disease(paired_scan(name), np.random.default_rng(number))
+        ct, planted = _with_disease(paired_scan(name), np.random.default_rng(2027 + number))
         pairs = _pairs(PairedScan.of(ct, analyse_airways(ct)), name)
         matches = [
             max(
@@ -141,17 +141,7 @@ def _with_disease(scan, rng):
             is_apart = all(np.linalg.norm(branch.midpoint_ras - each) > _APART_MM for each in places)
             if is_apart and sum(each.lobe == lobe for each in planted) < _PLANTED_PER_LOBE:
                 is_plugged = sum(each.is_plugged for each in planted) < n / 5 and branch.length_mm > 17
-                planted.append(
-                    plant(
-                        ct,
-                        branch,
-                        pair,
-                        rng.choice(_RATIOS),
-                        list(SHAPES)[n % 3],
-                        is_plugged,
-                        scan.walls.blur,
-                        rng,
-                    )
-                )
+                shape = list(SHAPES)[n % 3]
+                planted.append(plant(ct, scan.tree, pair, rng.choice(_RATIOS), shape, is_plugged, rng))
                 places.append(branch.midpoint_ras)
     return ct, planted

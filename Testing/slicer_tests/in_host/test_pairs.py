@@ -61,6 +61,8 @@ def test_keys_change_the_scores_and_the_answers_outlast_a_saved_scene_and_a_reru
     user.place(panel.gallery.probe_row, np.add(pairs[second].centre_ras, 1))
     press(panel, "U")
     assert [each.answer for each in found_pairs(panel.case())[0] if each.answer] == ["reject"]
+    self_test.press(panel, panel.answer_row.clear_button)
+    assert grades(panel) == before
     panel.parameter_form.fields["patient"].currentText = "child"
     pause()
     assert "out of date" in panel.warnings.text and not panel.gallery.buttons["A"].enabled

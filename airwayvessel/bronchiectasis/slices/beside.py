@@ -7,6 +7,7 @@ from airwayvessel.bronchiectasis.arteries import OBLIQUE, measure_arteries, oute
 from airwayvessel.bronchiectasis.companions import is_adjacent
 from airwayvessel.bronchiectasis.sections import PairSections
 from airwayvessel.bronchiectasis.slices.features import Features
+from airwayvessel.contract.labels import VEIN
 from airwayvessel.imaging.resample import interpolate
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.blur import Blur
@@ -22,15 +23,23 @@ _WIDER = 1.2
 
 
 def with_arteries(
-    ct: Volume, planes: Planes, contours: Contours, vessels: Volume, blur: Blur
+    ct: Volume, planes: Planes, contours: Contours, vessels: Volume, blur: Blur, labels: Volume | None
 ) -> tuple[PairSections, Features]:
-    """The likeliest by the map of `vessels`, unless the brightest other one is clearly wider."""
+    """The likeliest by the map of `vessels`, unless the brightest other one is clearly wider.
+
+    What the vessels' `labels` call a vein is neither the artery nor its rival.
+    """
     outer_mm, rows = outer_radii(contours), np.arange(len(planes))
     radii = outer_mm[..., None] + _BEYOND_WALL_MM
     points = planes.to_ras((radii[..., None] * CIRCLE[:, None]).reshape(len(rows), -1, 2)).reshape(
         *radii.shape, 3
     )
     likely, hu = interpolate(vessels, points) * (1 - _BEYOND_WALL_MM / 20), interpolate(ct, points)
+    if labels:
+        is_vein = ndimage.maximum_filter(
+            labels.at(points) == VEIN.value, (1, 3, 5), mode=("nearest", "wrap", "nearest")
+        )
+        likely[is_vein], hu[is_vein] = 0, -1000
     first = points.reshape(len(rows), -1, 3)[rows, likely.reshape(len(rows), -1).argmax(axis=1)]
     bright = ndimage.uniform_filter(np.minimum(hu, 50), (1, 3, 5), mode=("nearest", "wrap", "nearest"))
     bright -= 60 * _BEYOND_WALL_MM + 1e3 * (np.linalg.norm(points - first[:, None, None], axis=3) < 2.5)
@@ -42,6 +51,8 @@ def with_arteries(
     widths = np.where(
         is_adjacent(both.gaps_mm, diameters_mm(arteries.radii_mm)), minor_diameters_mm(arteries.radii_mm), 0
     )
+    if labels:
+        widths[labels.at(arteries.planes.centres_ras) == VEIN.value] = 0
     chosen, others = rows.copy(), np.arange(len(rows), len(again))
     others = others[widths[others] > _WIDER * widths[again[others]]]
     chosen[again[others]] = others

@@ -23,6 +23,8 @@ from airwayvessel.tubes.sections import unit
 
 _NARROWEST_MM = 1.9
 _STEP_MM, _STEPS = 0.2, 28
+_NARROWEST_IN_VOLUME_MM = 2.6
+"""By half maximum. There the tree has the narrower ones."""
 _SAME_MM = 1.2
 
 
@@ -33,9 +35,12 @@ class Candidates:
 
 
 def measure_candidates(
-    ct: Volume, proposals: Proposals, hila_ras: np.ndarray, blur: Blur, is_blur_known: bool
+    ct: Volume, proposals: Proposals, hila_ras: np.ndarray, blur: Blur, labels: Volume | None
 ) -> Candidates | None:
-    """In the planes of the proposals' slices. None where there are none."""
+    """In the planes of the proposals' slices. None where there are none.
+
+    A volume comes with its vessels' `labels` and its true blur. On sparse slices, that is only a guess.
+    """
     if not len(proposals.chances):
         return None
     normal = unit(np.cross(*proposals.vessels.index_to_ras[:3, 1:3].T))
@@ -45,14 +50,14 @@ def measure_candidates(
         proposals.chances > 0,
     )
     wall_hu = WallParameters().wall_hu
-    rows = np.flatnonzero(np.isfinite(edges.inner_mm[:, 0]))
+    rows = np.flatnonzero(edges.inner_mm.mean(axis=1) > (_NARROWEST_IN_VOLUME_MM / 2 if labels else 0))
     rows = rows[np.argsort(-proposals.chances[rows], kind="stable")]
     rows = np.delete(
         rows, KDTree(rays.planes.centres_ras[rows]).query_pairs(_SAME_MM, output_type="ndarray")[:, 1]
     )
     if not len(rows):
         return None
-    if not is_blur_known:
+    if labels is None:
         blur = hollow.find_blur(ct, rays, edges, rows[: len(rows) // 2 + 1], blur, wall_hu)
     rings = in_batches(lambda some: hollow.fit_rings(ct, rays[some], edges.of(some), blur, wall_hu), rows)
     contours = Contours(*np.concatenate(rings, axis=1))
@@ -60,7 +65,7 @@ def measure_candidates(
     rows, contours = rows[is_ring], contours.of(is_ring)
     if not len(rows):
         return None
-    sections, features = with_arteries(ct, rays.planes[rows], contours, proposals.vessels, blur)
+    sections, features = with_arteries(ct, rays.planes[rows], contours, proposals.vessels, blur, labels)
     features |= describe(sections, rays[rows], hila_ras) | {"bronchus_chance": proposals.chances[rows]}
     kept = np.flatnonzero(is_adjacent(sections.gaps_mm, diameters_mm(sections.arteries.radii_mm)))
     return (

@@ -19,8 +19,8 @@ FORMAT_VERSION = 1
 METHODS = ("network", "paper")
 _ARCHIVE = Archive("pair detector", FORMAT_VERSION)
 _SMALLEST_LEAF = 20
-ANSWER_WEIGHT = 25.0
-"""Enough for one answer to make a leaf of its own."""
+ANSWER_WEIGHT = 8.0
+"""It takes three answers to make a leaf of their own."""
 _MOST_SAMPLES = 30_000
 
 

@@ -41,13 +41,13 @@ class SliceSearch:
 
     def on_sparse_slices(self, thickness_mm: float) -> list[Candidates]:
         return self._measured(
-            [self._proposals(0, 1, network.PIXEL_MM)], Blur.expected(self.ct, thickness_mm), False
+            [self._proposals(0, 1, network.PIXEL_MM)], Blur.expected(self.ct, thickness_mm), None
         )
 
-    def through_volume(self, blur: Blur) -> list[Candidates]:
+    def through_volume(self, blur: Blur, labels: Volume) -> list[Candidates]:
         steps = np.maximum(np.rint(VOLUME_STEP_MM / self.ct.spacing_mm), 1).astype(int)
         return self._measured(
-            [self._proposals(axis, steps[axis], _VOLUME_PIXEL_MM) for axis in range(3)], blur, True
+            [self._proposals(axis, steps[axis], _VOLUME_PIXEL_MM) for axis in range(3)], blur, labels
         )
 
     def pairs(self, candidates: Candidates, is_answered: np.ndarray | bool = False) -> list[Pair]:
@@ -116,6 +116,6 @@ class SliceSearch:
             return by_threshold(stack, *self.detector.tuning)
         return network.propose(stack, self.detector.network_path, pixel_mm)
 
-    def _measured(self, proposals: list[Proposals], blur: Blur, is_blur_known: bool) -> list[Candidates]:
-        found = (measure_candidates(self.ct, each, self.hila_ras, blur, is_blur_known) for each in proposals)
+    def _measured(self, proposals: list[Proposals], blur: Blur, labels: Volume | None) -> list[Candidates]:
+        found = (measure_candidates(self.ct, each, self.hila_ras, blur, labels) for each in proposals)
         return [each for each in found if each]
