@@ -12,6 +12,8 @@ from airwayvessel.imaging.volume import Volume
 from airwayvessel.tubes.contours import Contours
 from airwayvessel.tubes.planes import CIRCLE, RAYS, Planes
 
+_INTRUSION = 0.7
+
 
 @dataclass(frozen=True, eq=False)
 class PairSections:
@@ -39,10 +41,16 @@ class PairSections:
 
     @property
     def gaps_mm(self) -> np.ndarray:
-        """Between the wall and the vessel. Where they overlap it is negative."""
+        """Between the wall and the vessel. Where they overlap it is negative, and NaN if that cannot be."""
         x, y = np.moveaxis(self.artery_outlines_mm, 2, 0)
         rays = np.rint(np.nan_to_num(np.arctan2(y, x)) * RAYS / (2 * np.pi)).astype(int)
-        return (np.hypot(x, y) - np.take_along_axis(outer_radii(self.contours), rays, 1)).min(axis=1)
+        gaps = (np.hypot(x, y) - np.take_along_axis(outer_radii(self.contours), rays, 1)).min(axis=1)
+        # An outline that runs into the lumen, or round it, is no vessel's.
+        intrudes = (np.hypot(x, y) < _INTRUSION * np.take_along_axis(self.contours.inner_mm, rays, 1)).any(
+            axis=1
+        )
+        encloses = np.hypot(x.mean(axis=1), y.mean(axis=1)) < self.arteries.radii_mm.min(axis=1)
+        return np.where(intrudes | encloses, np.nan, gaps)
 
     def pair(self, row: int, sizes_mm: Iterable[float], lungs: Volume, **rest: Any) -> Pair:
         """The sizes are of the lumen, the artery and the wall."""

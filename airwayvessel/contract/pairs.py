@@ -43,7 +43,7 @@ class Pair:
     no_tapering: bool | None = None
     near_pleura: bool | None = None
     is_doubtful: bool = False
-    """The detector's two views disagree, and it is not counted until a user accepts it."""
+    """It is not counted until a user accepts it."""
     answer: str = ""
 
     @property

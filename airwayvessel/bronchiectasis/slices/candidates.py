@@ -17,11 +17,11 @@ from airwayvessel.tubes.batches import in_batches
 from airwayvessel.tubes.blur import Blur
 from airwayvessel.tubes.contours import Contours, by_half_maximum
 from airwayvessel.tubes.half_maximum import Rays, cast_rays
-from airwayvessel.tubes.outlines import diameters_mm
+from airwayvessel.tubes.outlines import diameters_mm, minor_diameters_mm
 from airwayvessel.tubes.planes import Planes, profiles
 from airwayvessel.tubes.sections import unit
 
-_NARROWEST_MM = 1.9
+_NARROWEST_MM = 1.8
 _STEP_MM, _STEPS = 0.2, 28
 _NARROWEST_IN_VOLUME_MM = 2.6
 """By half maximum. There the tree has the narrower ones."""
@@ -61,7 +61,7 @@ def measure_candidates(
         blur = hollow.find_blur(ct, rays, edges, rows[: len(rows) // 2 + 1], blur, wall_hu)
     rings = in_batches(lambda some: hollow.fit_rings(ct, rays[some], edges.of(some), blur, wall_hu), rows)
     contours = Contours(*np.concatenate(rings, axis=1))
-    is_ring = diameters_mm(contours.inner_mm) > _NARROWEST_MM
+    is_ring = minor_diameters_mm(contours.inner_mm) > _NARROWEST_MM
     rows, contours = rows[is_ring], contours.of(is_ring)
     if not len(rows):
         return None
