@@ -54,11 +54,11 @@ class BronchiectasisDetectionTest(ScriptedLoadableModuleTest):
 
     def test_a_normal_phantom_is_free_of_disease_until_a_pair_is_regraded(self) -> None:
         panel = self.panel
-        scan, _ = self_test.load_phantom(scale=0.7, spacing_mm=(1.0, 0.8, 0.8))
+        scan, _ = self_test.load_phantom(**self_test.SMALL_PHANTOM)
         panel.scan_selector.setCurrentNode(scan)
         self.assertEqual(self_test.press(panel, panel.apply_button), "Done.")
         ratios = [float(row["inner_ratio"]) for row in tables.rows_of(panel.case().node(PAIRS))]
-        self.assertAlmostEqual(np.median(ratios), 0.85, delta=0.2)
+        self.assertTrue(0.55 < np.median(ratios) < 1.0)  # each of its arteries is wider than its bronchus
         self.assertIn("Bronchiectasis: absent", panel.summary.text)
 
         panel.gallery.list.currentRow = 0

@@ -40,7 +40,8 @@ class Stopwatch:
 def save_panel(window, path):
     for section in window.findChildren(ctkCollapsibleButton):
         section.collapsed = False
-    window.resize(460, max(760, window.sizeHint().height()))
+    window.layout().activate()
+    window.resize(460, max(760, window.layout().heightForWidth(460)))
     window.grab().save(str(path))
 
 

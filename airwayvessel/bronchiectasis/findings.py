@@ -13,7 +13,7 @@ from airwayvessel.bronchiectasis.slices.search import SliceSearch
 from airwayvessel.bronchiectasis.tree_pairs import Bronchi
 from airwayvessel.contract.labels import ARTERY, VEIN
 from airwayvessel.contract.names import SEGMENTS
-from airwayvessel.contract.pairs import ANSWER_MM, ANSWERS, REJECT, Pair, answered
+from airwayvessel.contract.pairs import ANSWER_MM, ANSWERS, REJECT, Pair, answered, grade_cut_offs
 from airwayvessel.imaging.volume import Volume
 
 _SPARSE_SHIFT_MM = 8.0
@@ -67,8 +67,12 @@ class SlicePairs:
         self, tree_pairs: list[Pair], bronchi: Bronchi | None, vessels: Volume, lobes: Volume
     ) -> Findings:
         """Adds the dilated bronchi that the tree has no pair for. One that is seen only once is doubtful."""
+        # A slice through a normal fork gives a ratio a little over 1.
+        least = _WIDER * grade_cut_offs(self._search.parameters)[0]
         pairs = [
-            each for each in self._pairs if each.severity and each.lumen_diameter_mm > _NARROWEST_ADDED_MM
+            each
+            for each in self._pairs
+            if each.inner_ratio > least and each.lumen_diameter_mm > _NARROWEST_ADDED_MM
         ]
         known, groups, added = (
             _known_ratios(pairs, tree_pairs, bronchi),

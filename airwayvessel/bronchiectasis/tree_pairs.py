@@ -30,7 +30,7 @@ _ROUND = 1.4
 _DAUGHTERS_APART = 0.45, 1.7
 """In their summed diameters."""
 _REACH_MM = 9.0
-_SMALL_MM, _TWIG_RATIO, _TWIG_GAP_MM = 4.8, 1.5, 0.8
+_TWIG_RATIO, _TWIG_GAP_MM = 1.5, 0.8
 """A thin vessel that does not touch a small bronchus may be a twig, and not its artery."""
 _NEAR_BRONCHI = 12
 
@@ -114,7 +114,7 @@ class PairedTree:
                 branch_id=branch + 1,
                 lobe=bronchi.lobes[branch],
                 no_tapering=lacks_tapering(station, lumen_mm, stations, bronchi.branches),
-                is_doubtful=bool(_TWIG_RATIO * artery < lumen < _SMALL_MM and gaps_mm[beside] > _TWIG_GAP_MM),
+                is_doubtful=bool(_TWIG_RATIO * artery < lumen < _WIDE_MM and gaps_mm[beside] > _TWIG_GAP_MM),
                 near_pleura=bool(is_at_pleura[rows].sum() > 1),
             )
             pairs.append(pair)

@@ -15,7 +15,7 @@ SPARSE_MM = 7.0
 """Slices this far apart hold no tree."""
 OUTLINE_COLOURS = {"lumen": (0, 191, 255), "outer": (255, 153, 0), "artery": (255, 40, 40)}
 TILE_PX, GALLERY_COLUMNS = 160, 10
-_MOST_REVIEWED = 100
+_LEAST_REVIEWED, _MOST_REVIEWED = 12, 100
 CHILD_FACTOR = 0.8
 ANSWER_MM = 3.0
 _UPPER_CUT_OFFS = (2.0, 3.0)
@@ -121,7 +121,11 @@ def answered(
 
 
 def for_review(pairs: Sequence[Pair]) -> list[int]:
-    """The places of the dilated pairs, the worst first, and then of the doubtful ones."""
-    dilated = [n for n, each in enumerate(pairs) if (each.severity or each.answer) and not each.is_doubtful]
-    dilated.sort(key=lambda n: -pairs[n].inner_ratio)
+    """The places of the dilated pairs, or at least of the widest few, worst first. Then the doubtful ones."""
+    sure = sorted(
+        (n for n, each in enumerate(pairs) if not each.is_doubtful), key=lambda n: -pairs[n].inner_ratio
+    )
+    dilated = [
+        n for rank, n in enumerate(sure) if rank < _LEAST_REVIEWED or pairs[n].severity or pairs[n].answer
+    ]
     return dilated[:_MOST_REVIEWED] + [n for n, each in enumerate(pairs) if each.is_doubtful]

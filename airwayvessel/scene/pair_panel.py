@@ -7,7 +7,6 @@ import qt
 
 from airwayvessel.contract.jobs import DETECTOR_FILE
 from airwayvessel.contract.labels import LOBE_LABELS, LUNG_LABELS
-from airwayvessel.contract.pairs import GRADES
 from airwayvessel.contract.parameters import BronchiectasisParameters
 from airwayvessel.scene import pair_answers, views, widgets
 from airwayvessel.scene.airway_nodes import AIRWAYS
@@ -123,6 +122,6 @@ def _lines(summary: dict[str, Any]) -> list[str]:
     for lobe in (*LOBE_LABELS, *LUNG_LABELS):
         if (grade := summary.get(f"{lobe.key}_worst_grade")) is not None:
             lines.append(
-                f"{lobe.name}: {summary[f'{lobe.key}_extent_percent']:.0f}% dilated, at worst {GRADES[grade]}"
+                f"{lobe.name}: {summary[f'{lobe.key}_extent_percent']:.0f}% dilated, worst grade {grade}"
             )
     return lines
