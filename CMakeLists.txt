@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.28.0...3.28.0 FATAL_ERROR)
 project(AirwayVessel)
 
 set(EXTENSION_CONTRIBUTORS "The AirwayVessel contributors")
-set(EXTENSION_DESCRIPTION "Finds the airway tree, the lungs, and the pulmonary arteries and veins in a chest CT.")
+set(EXTENSION_DESCRIPTION "Measures the airways, vessels and bronchial walls of a chest CT, and the vessels of a fundus photograph.")
 set(EXTENSION_DEPENDS "NA")
 set(EXTENSION_LICENSE_FILE "${CMAKE_CURRENT_SOURCE_DIR}/LICENSE")
 
@@ -24,6 +24,7 @@ add_subdirectory(AirwaySegmentation)
 add_subdirectory(ArteryVeinSeparation)
 add_subdirectory(AirwayWall)
 add_subdirectory(BronchiectasisDetection)
+add_subdirectory(RetinalAV)
 ## NEXT_MODULE
 
 include(${Slicer_EXTENSION_GENERATE_CONFIG})

@@ -21,6 +21,7 @@ from airwayvessel.contract.jobs import AirwayJob, BronchiectasisJob, WallJob, jo
 from airwayvessel.contract.labels import AIRWAY_LABELS, VESSEL_LABELS
 from airwayvessel.contract.messages import Failed, Finished, Message, Progressed, Request, Started
 from airwayvessel.contract.progress import Progress
+from airwayvessel.contract.retina import RetinaJob
 
 Values = dict[str, Any]
 
@@ -106,6 +107,24 @@ def _bronchiectasis(arguments: Values, progress: Progress) -> Values:
     return run_bronchiectasis(job_from(BronchiectasisJob, arguments), progress)
 
 
+def _retina(arguments: Values, progress: Progress) -> Values:
+    from airwayvessel.jobs.retina import LAST_FUNDUS, run_retina
+
+    return run_retina(job_from(RetinaJob, arguments), progress, LAST_FUNDUS)
+
+
+def _sample(arguments: Values, progress: Progress) -> Values:
+    from airwayvessel.jobs.sample_photograph import SAMPLE
+
+    return {"path": str(SAMPLE)}
+
+
+def _retrain_retina(arguments: Values, progress: Progress) -> Values:
+    from airwayvessel.jobs.retina_training import run_retina_training
+
+    return run_retina_training(**arguments, progress=progress)
+
+
 def _vessels(step: str, arguments: Values, progress: Progress) -> Values:
     from airwayvessel.jobs.vessel_session import SESSION
 
@@ -147,6 +166,9 @@ _JOBS: dict[str, Callable[[Values, Progress], Values]] = {
     messages.RETRAIN_VESSELS_JOB: partial(_vessels, "retrain"),
     messages.WALLS_JOB: _walls,
     messages.BRONCHIECTASIS_JOB: _bronchiectasis,
+    messages.RETINA_JOB: _retina,
+    messages.RETRAIN_RETINA_JOB: _retrain_retina,
+    messages.SAMPLE_JOB: _sample,
     messages.PHANTOM_JOB: _phantom,
     messages.INSTALL_JOB: _install,
 }

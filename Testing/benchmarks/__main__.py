@@ -8,6 +8,8 @@ from Testing.benchmarks.accuracy import real_scans
 from Testing.benchmarks.pairs import slices as slice_pairs
 from Testing.benchmarks.pairs import volumes as volume_pairs
 from Testing.benchmarks.plugs import plugged_scans
+from Testing.benchmarks.retina import photographs
+from Testing.benchmarks.retina import speed as retina_speed
 from Testing.benchmarks.simulated import simulated_trees
 from Testing.benchmarks.speed import later_steps, whole_command
 from Testing.benchmarks.vessels import real_tree, stages
@@ -39,6 +41,12 @@ PARTS = {
     "slices-real": lambda arguments: slice_pairs.real_slices(arguments.pictures),
     "slices-learning": lambda arguments: slice_pairs.learning_curve(),
     "speed-later": lambda arguments: later_steps(arguments.scans),
+    "retina-labels": lambda arguments: photographs.labels(),
+    "retina-unseen": lambda arguments: photographs.unseen_camera(),
+    "retina-paper": lambda arguments: photographs.paper_method(),
+    "retina-disc": lambda arguments: photographs.discs(),
+    "retina-avr": lambda arguments: photographs.avr_agreement(),
+    "retina-speed": lambda arguments: retina_speed.whole_command(),
     "speed": lambda arguments: whole_command(arguments.peer, arguments.scans),
 }
 

@@ -21,6 +21,10 @@ class QFileDialog:
 
     getSaveFileName = getOpenFileName
 
+    @classmethod
+    def getExistingDirectory(cls, parent, caption):
+        return cls.answers.pop(0)
+
 
 class QStandardPaths:
     GenericDataLocation = QtCore.QStandardPaths.StandardLocation.GenericDataLocation

@@ -46,7 +46,7 @@ _QT = {
     QtWidgets.QFormLayout: "addRow",
     QtWidgets.QHBoxLayout: "",
     QtWidgets.QVBoxLayout: "addStretch",
-    imitations.QFileDialog: "getOpenFileName getSaveFileName",
+    imitations.QFileDialog: "getExistingDirectory getOpenFileName getSaveFileName",
     imitations.QStandardPaths: "GenericDataLocation writableLocation",
 }
 _CTK = {imitations.ctkCollapsibleButton: "collapsed text"}

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from airwayvessel.cli.arguments import allowed_values, build_parser, option_name
-from airwayvessel.contract.parameters import StepParameters
+from airwayvessel.contract.parameters import RetinaParameters, StepParameters
 from airwayvessel.imaging import limits
 from airwayvessel.imaging.markups import MAX_MARKUPS_BYTES
 
@@ -47,6 +47,7 @@ def parameter_rows():
     return [
         f"| `{option_name(each)}` | `{each.name}` | {each.default} | {allowed_values(each)} | {each.help} |"
         for step in StepParameters.__subclasses__()
+        if step is not RetinaParameters  # those are in retina.md
         for each in step.declared()
     ]
 

@@ -24,9 +24,12 @@ from airwayvessel.contract.parameters import (
     AirwayParameters,
     BronchiectasisParameters,
     Parameter,
+    RetinaParameters,
     VesselParameters,
     WallParameters,
 )
+
+_ID_HELP = "A name for the case, written into the summary."
 
 
 class _Parser(argparse.ArgumentParser):
@@ -40,7 +43,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="airwayvessel", description="The airways, arteries and veins of a chest CT.")
+    parser = _Parser(prog="airwayvessel", description="The airways and vessels of a chest CT or a retina.")
     parser.add_argument("--version", action="version", version=f"airwayvessel {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -75,13 +78,18 @@ def build_parser() -> argparse.ArgumentParser:
     _add_chest_options(pairs, (ACCEPT, REJECT), f"The {DETECTOR_FILE} of a run with --points.")
     pairs.add_argument("--vessels", metavar="MASK", type=_path, help="Use these arteries and veins.")
     _add_parameters(pairs, [*BronchiectasisParameters.declared(), *AirwayParameters.declared()])
+    _add_retina_options(command("retina", "Find the arteries, the veins and the AVR of a fundus photograph."))
+    command("retrain-retina", "Train the retina's LS-SVM on labelled photographs.").add_argument(
+        "folder", metavar="FOLDER", type=_path, help="Photographs, each with NAME.seg.nrrd or NAME_av.png."
+    )
     return parser
 
 
 def job_of(kind: type[Job], arguments: argparse.Namespace) -> Job:
     """Each field of a job, and each of its parameters, has the option of its name."""
-    given = vars(arguments) | {"case_id": arguments.id, "seed_ras": arguments.seed and tuple(arguments.seed)}
-    defaults = asdict(kind(arguments.ct, arguments.out))
+    given = vars(arguments) | {"case_id": arguments.id}
+    given["seed_ras"] = tuple(given.get("seed") or ()) or None
+    defaults = asdict(kind(given.get("ct") or arguments.photo, arguments.out))
     return job_from(
         kind,
         {
@@ -121,7 +129,19 @@ def _add_chest_options(parser: argparse.ArgumentParser, marks: tuple[str, str], 
         help=f'Corrections: .mrk.json points labelled "{marks[0]}", "{marks[1]}" or with a name like "RB4".',
     )
     add("--model", metavar="FILE", type=_path, help=model_help)
-    add("--id", help="A name for the case, written into the summary.")
+    add("--id", help=_ID_HELP)
+
+
+def _add_retina_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("photo", metavar="PHOTO", type=_path, help="A colour photograph, such as a PNG, JPEG or TIFF file.")
+    add("--labels", metavar="MASK", type=_path, help="Measure these vessels: ours, or in RITE's colours.")
+    add(
+        "--points", metavar="FILE", type=_path, help='Corrections: .mrk.json points such as "vein" or "disc".'
+    )
+    add("--model", metavar="FILE", type=_path, help="A classifier from retrain-retina, for --labeller svm.")
+    add("--id", help=_ID_HELP)
+    _add_parameters(parser, RetinaParameters.declared())
 
 
 def _add_parameters(parser: argparse.ArgumentParser, parameters: list[Parameter]) -> None:

@@ -12,6 +12,7 @@ from airwayvessel.cli.terminal import progress_bar, show_summary
 from airwayvessel.contract.errors import InputError
 from airwayvessel.contract.jobs import AirwayJob, BronchiectasisJob, VesselJob, WallJob
 from airwayvessel.contract.progress import Progress
+from airwayvessel.contract.retina import RetinaJob
 
 OUT_OF_MEMORY = 1
 UNUSABLE_INPUT = 2
@@ -67,6 +68,15 @@ def _run(arguments: argparse.Namespace, progress: Progress) -> dict[str, Any]:
         from airwayvessel.jobs.bronchiectasis import run_bronchiectasis
 
         return run_bronchiectasis(pairs, progress)
+    if arguments.command == "retina":
+        retina = job_of(RetinaJob, arguments)
+        from airwayvessel.jobs.retina import run_retina
+
+        return run_retina(retina, progress)
+    if arguments.command == "retrain-retina":
+        from airwayvessel.jobs.retina_training import run_retina_training
+
+        return run_retina_training(arguments.folder, arguments.out, progress)
     job = job_of(AirwayJob, arguments)
     from airwayvessel.jobs.airways import run_airways
 

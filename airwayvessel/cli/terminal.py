@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from airwayvessel.contract.progress import Progress
@@ -32,11 +33,26 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def show_summary(summary: Mapping[str, Any], out: str) -> None:
-    def shown(key: str, unit: str = "", decimals: int = 0) -> str:
-        return "not measured" if summary[key] is None else f"{summary[key]:,.{decimals}f}{unit}"
-
+    shown = partial(_shown, summary)
     for warning in summary["warnings"]:
         print(f"Warning: {warning}", file=sys.stderr)
+    if "avr" in summary:
+        calibres = f"CRAE {shown('crae_px', ' px', 1)}, CRVE {shown('crve_px', ' px', 1)}"
+        print(f"Retina: AVR {shown('avr', '', 3)}; {calibres}; disc {shown('disc_diameter_px', ' px')}")
+    elif "photograph_count" in summary:
+        accuracy = shown("cross_validated_accuracy_percent", "%", 1)
+        print(f"Trained on {shown('photograph_count')} photographs. Cross-validated accuracy: {accuracy}")
+    else:
+        _show_chest(summary)
+    print(f"Results are in {out}")
+
+
+def _shown(summary: Mapping[str, Any], key: str, unit: str = "", decimals: int = 0) -> str:
+    return "not measured" if summary[key] is None else f"{summary[key]:,.{decimals}f}{unit}"
+
+
+def _show_chest(summary: Mapping[str, Any]) -> None:
+    shown = partial(_shown, summary)
     if summary["branch_count"]:
         print(
             f"Airways: {shown('branch_count')} branches to generation {shown('max_generation')}, "
@@ -60,4 +76,3 @@ def show_summary(summary: Mapping[str, Any], out: str) -> None:
     if "known_tree_found_percent" in summary:
         known = shown("known_tree_length_mm", " mm")
         print(f"Found {shown('known_tree_found_percent', '%')} of the phantom's known tree of {known}")
-    print(f"Results are in {out}")

@@ -11,6 +11,7 @@ from airwayvessel.contract.parameters import (
     VesselParameters,
     WallParameters,
 )
+from airwayvessel.contract.retina import RetinaJob
 
 LUNGS_FILE = "lungs.seg.nrrd"
 LOBES_FILE = "lobes.seg.nrrd"
@@ -63,7 +64,7 @@ class _ChestJob:
     model: str | None = None
     """What an earlier run of the same step has learnt."""
     case_id: str | None = None
-    lobes: str | None = None
+    lobes: str | None = field(default=None, kw_only=True)
 
     @property
     def inputs(self) -> list[Path]:
@@ -115,7 +116,7 @@ class BronchiectasisJob(_LaterJob):
     parameters: BronchiectasisParameters = field(default_factory=BronchiectasisParameters)
 
 
-Job = TypeVar("Job", bound=_ChestJob)
+Job = TypeVar("Job", bound=_ChestJob | RetinaJob)
 
 
 def job_from(kind: type[Job], values: dict[str, Any]) -> Job:

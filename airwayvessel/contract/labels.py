@@ -113,3 +113,9 @@ VESSEL_LABELS = (ARTERY, VEIN, UNDECIDED)
 ERASED = Label(3, "No vessel", (60, 60, 60), _ANATOMY, _VESSEL)
 PAINT_LABELS = (ARTERY, VEIN, ERASED)
 """Of what a user has painted over a result."""
+
+RETINAL_ARTERY = Label(1, "Artery", (216, 101, 79), _ANATOMY, "SCT^51114001^Artery", aliases=("arteries",))
+RETINAL_VEIN = Label(2, "Vein", (0, 151, 206), _ANATOMY, "SCT^29092000^Vein", aliases=("veins",))
+CROSSING = Label(3, "Both", (90, 200, 90), _ANATOMY, _VESSEL, aliases=("crossing", "crossings"))
+UNKNOWN_VESSEL = Label(4, "Unknown", (235, 235, 235), _ANATOMY, _VESSEL, aliases=("vessel", "vessels"))
+RETINA_LABELS = (RETINAL_ARTERY, RETINAL_VEIN, CROSSING, UNKNOWN_VESSEL)

@@ -148,3 +148,23 @@ class BronchiectasisParameters(StepParameters):
         unit="mm",
         limits=(0.0, 20.0),
     )
+
+
+@dataclass(frozen=True)
+class RetinaParameters(StepParameters):
+    labeller: str = _declare(
+        "network",
+        "Labeller",
+        "A small network or the paper's LS-SVM, each made consistent along the vessels, or the LS-SVM alone.",
+        choices=("network", "svm", "paper"),
+    )
+    least_confidence: float = _declare(
+        0.85, "Least confidence", "Segments below this are left out of CRAE, CRVE and AVR.", limits=(0.0, 1.0)
+    )
+    pixel_size_um: float = _declare(
+        0.0,
+        "Pixel size",
+        "On the retina. 0 takes the disc to be 1,850 micrometres wide.",
+        unit="um",
+        limits=(0.0, 100.0),
+    )

@@ -27,7 +27,17 @@ _UNIT_MM = {"mm": 1.0, "um": 0.001}
 def read_points(
     path: str | PathLike[str], kinds: Sequence[str], names: Sequence[str] = ()
 ) -> dict[str, np.ndarray]:
-    """The placed points of each kind, n by 3 in RAS millimetres.
+    """The placed points of each kind, n by 3 in RAS millimetres."""
+    marks = read_marks(path, kinds, names)
+    return {
+        each: np.reshape([at for kind, at in marks if kind == each], (-1, 3)) for each in (*kinds, *names)
+    }
+
+
+def read_marks(
+    path: str | PathLike[str], kinds: Sequence[str], names: Sequence[str] = ()
+) -> list[tuple[str, np.ndarray]]:
+    """Each placed point's kind and position, in the file's order.
 
     A point is of the kind that its label starts with, or failing that, its list's name. One of the `names`,
     in which numbers count, must be the label's whole first word.
@@ -36,7 +46,7 @@ def read_points(
     check_readable(path)
     if path.stat().st_size > MAX_MARKUPS_BYTES:
         raise InputError(f"{path.name} is over {MAX_MARKUPS_BYTES // 10**6} MB. Give a list of points.")
-    found: dict[str, list[np.ndarray]] = {kind: [] for kind in (*kinds, *names)}
+    found = []
     try:
         for markup in json.loads(path.read_bytes())["markups"]:
             # Slicer writes no name into the file, and names a list after the file that it came from.
@@ -49,12 +59,12 @@ def read_points(
                     raise InputError(
                         f"{path.name} has a point labelled {label!r}. Start each label with {wanted}."
                     )
-                found[kind].append(position)
+                found.append((kind, position))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(
             f"{path.name} is no markups file, or is damaged. Save the points from Slicer as .mrk.json."
         ) from error
-    return {kind: np.reshape(points, (-1, 3)) for kind, points in found.items()}
+    return found
 
 
 def _placed_points(markup: dict[str, Any]) -> list[tuple[str, np.ndarray]]:
@@ -76,7 +86,7 @@ def _name_of(label: str, names: Sequence[str]) -> str | None:
 
 def _kind_of(label: str, kinds: Sequence[str]) -> str | None:
     letters = plain_words(label).replace(" ", "")
-    return next((kind for kind in kinds if letters.startswith(kind.replace(" ", ""))), None)
+    return next((kind for kind in kinds if letters.startswith(re.sub("[ -]", "", kind))), None)
 
 
 def write_curves(curves_ras: Mapping[str, np.ndarray], path: str | PathLike[str]) -> None:

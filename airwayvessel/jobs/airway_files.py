@@ -1,11 +1,9 @@
 """What the airway step writes into OUT."""
 
-import json
 import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -17,12 +15,10 @@ from airwayvessel.imaging.markups import write_curves
 from airwayvessel.imaging.read import Scan
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.imaging.write import write_segmentation
-from airwayvessel.jobs.output_folder import OutputFolder
+from airwayvessel.jobs.output_folder import Summary
 from airwayvessel.jobs.tables import Columns, position_columns, write_table
 from airwayvessel.pipeline import AirwayAnalysis
 from airwayvessel.tubes.branch import Branch
-
-Summary = dict[str, Any]
 
 RESULTS_FORMAT = 1
 """Of summary.json and branches.csv. It rises when a name or its meaning changes."""
@@ -73,20 +69,6 @@ def write_analysis(analysis: AirwayAnalysis, scan: Scan, stage: Path, more: Colu
             analysis.classifier.save(stage / files.CLASSIFIER_FILE)
         for mask in masks:
             mask.result()
-
-
-def publish(folder: OutputFolder, stage: Path, summary: Summary) -> Summary:
-    """Add the summary to the staged files and move them all in. Returns the summary as it was written."""
-    kept = folder.to_keep(stage)
-    notes = [
-        f"The earlier {name} may hold other work, so it was moved to {place} in the output folder."
-        for name, place in kept.items()
-    ]
-    summary = summary | {"warnings": [*summary["warnings"], *notes]}
-    text = json.dumps(summary, indent=2, allow_nan=False)
-    (stage / files.SUMMARY_FILE).write_text(text + "\n", encoding="utf-8")
-    folder.publish(stage, kept)
-    return summary
 
 
 def _volume_ml(mask: Volume, label: Label) -> float | None:

@@ -7,10 +7,10 @@ import numpy as np
 from airwayvessel.contract.jobs import AirwayJob
 from airwayvessel.contract.names import NAME_MARKS
 from airwayvessel.contract.progress import Progress, silent, within
-from airwayvessel.jobs.airway_files import Summary, publish, summarise, write_analysis
+from airwayvessel.jobs.airway_files import summarise, write_analysis
 from airwayvessel.jobs.airway_inputs import AirwayInputs, read_inputs
 from airwayvessel.jobs.first_run import explaining_first_run
-from airwayvessel.jobs.output_folder import OutputFolder
+from airwayvessel.jobs.output_folder import OutputFolder, Summary, publish
 from airwayvessel.pipeline import AirwayAnalysis, analyse_airways
 
 

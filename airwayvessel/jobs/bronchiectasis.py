@@ -15,11 +15,11 @@ from airwayvessel.contract.progress import Progress, silent, within
 from airwayvessel.imaging.masks import sample_points
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.jobs import pair_files, vessel_files
-from airwayvessel.jobs.airway_files import Summary, publish, summarise, write_analysis
+from airwayvessel.jobs.airway_files import summarise, write_analysis
 from airwayvessel.jobs.airway_inputs import AirwayInputs, read_inputs
 from airwayvessel.jobs.airways import analyse_inputs
 from airwayvessel.jobs.first_run import explaining_first_run
-from airwayvessel.jobs.output_folder import OutputFolder
+from airwayvessel.jobs.output_folder import OutputFolder, Summary, publish
 from airwayvessel.jobs.vessels import read_vessels
 from airwayvessel.jobs.wall_files import WallTables
 from airwayvessel.pipeline import (

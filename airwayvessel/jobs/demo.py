@@ -13,9 +13,9 @@ from airwayvessel.imaging.orientation import Orientation
 from airwayvessel.imaging.read import Scan
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.imaging.write import write_segmentation, write_volume
-from airwayvessel.jobs.airway_files import Summary, publish, summarise, write_analysis
+from airwayvessel.jobs.airway_files import summarise, write_analysis
 from airwayvessel.jobs.first_run import explaining_first_run
-from airwayvessel.jobs.output_folder import OutputFolder
+from airwayvessel.jobs.output_folder import OutputFolder, Summary, publish
 from airwayvessel.phantoms.chest import chest_phantom
 from airwayvessel.pipeline import analyse_airways
 from airwayvessel.tubes.centreline import trace_centrelines

@@ -7,22 +7,27 @@ from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
+from typing import Any
 
 from airwayvessel.contract import jobs as files
 from airwayvessel.contract.errors import InputError
 from airwayvessel.contract.jobs import SUMMARY_FILE
+from airwayvessel.contract.retina import RETINA_CLASSIFIER_FILE, RETINA_FILES
+
+Summary = dict[str, Any]
 
 KEPT_FOLDER = "kept"
 RECORD_FILE = ".airwayvessel.json"
 """The checksums of the files as we wrote them, by which an edited one is known."""
 _RECORD_FORMAT = 1
-_MODELS = (files.CLASSIFIER_FILE, files.FOREST_FILE, files.DETECTOR_FILE)
+_MODELS = (files.CLASSIFIER_FILE, files.FOREST_FILE, files.DETECTOR_FILE, RETINA_CLASSIFIER_FILE)
 _LATER_STEPS = (
     files.LOBES_FILE,
     files.VESSELS_FILE,
     files.SUBTREES_FILE,
     *files.WALL_FILES,
     *files.PAIR_FILES,
+    *RETINA_FILES,
 )
 """Left in place by a run that does not write them, they would pass for results of its scan."""
 
@@ -99,6 +104,20 @@ class OutputFolder:
                 f"The results cannot be written to {self._path}: {error.strerror or error}. "
                 "Give a folder that you may write to, with free space and none of its files open."
             ) from error
+
+
+def publish(folder: OutputFolder, stage: Path, summary: Summary) -> Summary:
+    """Add the summary to the staged files and move them all in. Returns the summary as it was written."""
+    kept = folder.to_keep(stage)
+    notes = [
+        f"The earlier {name} may hold other work, so it was moved to {place} in the output folder."
+        for name, place in kept.items()
+    ]
+    summary = summary | {"warnings": [*summary["warnings"], *notes]}
+    text = json.dumps(summary, indent=2, allow_nan=False)
+    (stage / SUMMARY_FILE).write_text(text + "\n", encoding="utf-8")
+    folder.publish(stage, kept)
+    return summary
 
 
 def _checksum(path: Path) -> str:

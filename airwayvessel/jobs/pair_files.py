@@ -10,8 +10,8 @@ from airwayvessel.contract.pairs import PAIR_COLUMNS, PAIRS_FORMAT, for_review
 from airwayvessel.contract.parameters import BronchiectasisParameters
 from airwayvessel.contract.verdict import region_rows, verdict
 from airwayvessel.imaging.volume import Volume
-from airwayvessel.jobs.airway_files import Summary
 from airwayvessel.jobs.gallery import pair_picture, save_sheet
+from airwayvessel.jobs.output_folder import Summary
 from airwayvessel.jobs.tables import plain, write_rows
 
 

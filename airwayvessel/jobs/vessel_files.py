@@ -6,7 +6,7 @@ from airwayvessel.contract.jobs import ARTERY_MARK, SUBTREES_FILE, VEIN_MARK, VE
 from airwayvessel.contract.labels import ARTERY, LEFT_LUNG, RIGHT_LUNG, UNDECIDED, VEIN, VESSEL_LABELS
 from airwayvessel.imaging.read import Scan
 from airwayvessel.imaging.write import write_segmentation
-from airwayvessel.jobs.airway_files import Summary
+from airwayvessel.jobs.output_folder import Summary
 from airwayvessel.jobs.tables import Columns, position_columns, write_table
 from airwayvessel.vessels.separator import Labelling, VesselTree
 

@@ -12,8 +12,8 @@ from airwayvessel.imaging.markups import read_points
 from airwayvessel.imaging.read import read_mask
 from airwayvessel.imaging.volume import Volume
 from airwayvessel.imaging.write import write_segmentation
-from airwayvessel.jobs.airway_files import Summary
 from airwayvessel.jobs.first_run import explaining_first_run
+from airwayvessel.jobs.output_folder import Summary
 from airwayvessel.jobs.vessel_files import measures, write_subtrees, write_vessels
 from airwayvessel.jobs.vessels import Prepared, prepare
 from airwayvessel.vessels.corrections import VesselMarks

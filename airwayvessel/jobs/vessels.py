@@ -12,11 +12,11 @@ from airwayvessel.contract.progress import Progress, silent, within
 from airwayvessel.imaging.masks import sample_points
 from airwayvessel.imaging.read import Scan, read_mask
 from airwayvessel.imaging.volume import Volume
-from airwayvessel.jobs.airway_files import Summary, publish, summarise, write_analysis
+from airwayvessel.jobs.airway_files import summarise, write_analysis
 from airwayvessel.jobs.airway_inputs import read_inputs
 from airwayvessel.jobs.airways import analyse_inputs
 from airwayvessel.jobs.first_run import explaining_first_run
-from airwayvessel.jobs.output_folder import OutputFolder
+from airwayvessel.jobs.output_folder import OutputFolder, Summary, publish
 from airwayvessel.jobs.vessel_files import measures, write_subtrees, write_vessels
 from airwayvessel.pipeline import AirwayAnalysis, airways_for_vessels, prepare_vessels
 from airwayvessel.vessels.corrections import VesselMarks

@@ -11,7 +11,7 @@ from airwayvessel.contract.labels import LOBES_OF, WALL_LABELS
 from airwayvessel.contract.sections import Quality
 from airwayvessel.imaging.read import Scan
 from airwayvessel.imaging.write import write_segmentation
-from airwayvessel.jobs.airway_files import Summary
+from airwayvessel.jobs.output_folder import Summary
 from airwayvessel.jobs.tables import Columns, plain, position_columns, write_rows, write_table
 from airwayvessel.pipeline import AirwayAnalysis
 from airwayvessel.tubes.branch import parents_of

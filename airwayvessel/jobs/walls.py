@@ -6,11 +6,11 @@ from pathlib import Path
 
 from airwayvessel.contract.jobs import ARTERY_MARK, VEIN_MARK, WallJob
 from airwayvessel.contract.progress import Progress, silent, within
-from airwayvessel.jobs.airway_files import Summary, publish, summarise, write_analysis
+from airwayvessel.jobs.airway_files import summarise, write_analysis
 from airwayvessel.jobs.airway_inputs import read_inputs
 from airwayvessel.jobs.airways import analyse_inputs
 from airwayvessel.jobs.first_run import explaining_first_run
-from airwayvessel.jobs.output_folder import OutputFolder
+from airwayvessel.jobs.output_folder import OutputFolder, Summary, publish
 from airwayvessel.jobs.wall_files import WallTables
 from airwayvessel.pipeline import analyse_walls
 

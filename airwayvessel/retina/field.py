@@ -1,6 +1,6 @@
 """The field of view of a photograph, and the photograph on a grid that is scaled to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
@@ -14,6 +14,7 @@ NO_FUNDUS = "This is no fundus photograph: {}. Give a colour photograph of the r
 _TILE_PX = 32
 _SEARCH_PX = 400
 _RIM_PX = 3
+_MOST_OBLONG = 3
 _LEAST_CONTRAST = 9
 
 
@@ -39,6 +40,27 @@ class Field:
         """Bytes on the photograph's grid, averaged or interpolated."""
         return _resized(pixels, self.corner_px, self.step_px, self.inside.shape)
 
+    def zoomed(self, photo: np.ndarray, zoom: float) -> "Field":
+        """The same field on a finer or coarser grid."""
+        if zoom == 1:
+            return self
+        shape = tuple(np.ceil(np.multiply(self.inside.shape, zoom / _TILE_PX)).astype(int) * _TILE_PX)
+        inside = _resized(self.inside * np.uint8(255), np.zeros(2), 1 / zoom, shape) > 127
+        step_px = self.step_px / zoom
+        return replace(
+            self, rgb=_resized(photo, self.corner_px, step_px, shape), inside=inside, step_px=step_px
+        )
+
+    def from_zoomed(self, zoomed: "Field", values: np.ndarray) -> np.ndarray:
+        """A map that covers the other grid, at any resolution, on this one."""
+        step = self.step_px / zoomed.step_px * len(values) / len(zoomed.inside)
+        return _resized(values, np.zeros(2), step, self.inside.shape)
+
+    def above(self, odds: np.ndarray, level: float) -> np.ndarray:
+        """Where a map of the grid exceeds a level, on the photograph's grid."""
+        scaled = (128 + 16 * (odds - level)).clip(0, 255).astype(np.uint8)
+        return _resized(scaled, -self.corner_px / self.step_px, 1 / self.step_px, self.photo_shape) > 127
+
 
 def find_field(photo: np.ndarray) -> Field:
     small = Image.fromarray(photo).reduce(max(max(photo.shape) // _SEARCH_PX, 1))
@@ -47,6 +69,8 @@ def find_field(photo: np.ndarray) -> Field:
     step_px = _diameter(lit) * step / FIELD_PX
     (box,) = ndimage.find_objects(lit.view(np.uint8))
     first, stop = (np.array([getattr(side, end) for side in box]) * step for end in ("start", "stop"))
+    if max(stop - first) > _MOST_OBLONG * min(stop - first):
+        raise InputError(NO_FUNDUS.format("its lit field is a strip"))
     shape = tuple(np.ceil((stop - first) / step_px / _TILE_PX + 0.25).astype(int) * _TILE_PX)
     corner = (first + stop - np.multiply(shape, step_px)) / 2
     inside = _resized(lit * np.uint8(255), corner / step, step_px / step, shape) > 127

@@ -123,7 +123,11 @@ def to_world(scan: Any, point_ras: Iterable[float]) -> list[float]:
 
 
 def write_points(points_by_label: Mapping[str, Sequence[Sequence[float]]], path: Path) -> None:
-    points = [{"label": label, "position": at} for label, places in points_by_label.items() for at in places]
+    write_marks([(label, at) for label, places in points_by_label.items() for at in places], path)
+
+
+def write_marks(marks: Iterable[tuple[str, Sequence[float]]], path: Path) -> None:
+    points = [{"label": label, "position": at} for label, at in marks]
     markup = {"type": "Fiducial", "coordinateSystem": "RAS", "controlPoints": points}
     path.write_text(json.dumps({"markups": [markup]}), encoding="utf-8")
 

@@ -1,4 +1,4 @@
-"""What every CT panel has: a scan to choose, Apply and Stop, progress, messages, and following the scene."""
+"""What every panel has: a scan to choose, Apply and Stop, progress, messages, and following the scene."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -38,6 +38,7 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
     logic: Any
     parameter_form: ParameterForm
     is_open = False
+    scan_class, scan_tip = "vtkMRMLScalarVolumeNode", "A chest CT."
 
     def build(self) -> None:
         """Add the widgets, `scan_selector` and `add_run_controls` among them."""
@@ -62,7 +63,7 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
         self._refresh_timer = qt.QTimer()
         self._refresh_timer.setSingleShot(True)
         self._refresh_timer.timeout.connect(self.refresh)
-        self.scan_selector = widgets.node_selector("vtkMRMLScalarVolumeNode", "A chest CT.")
+        self.scan_selector = widgets.node_selector(self.scan_class, self.scan_tip)
         self.build()
         self.layout.addStretch(1)
         self.scan_selector.connect("currentNodeChanged(vtkMRMLNode*)", self._on_scan_chosen)
@@ -166,23 +167,24 @@ class Panel(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
         self.refresh_soon()
 
     def start(self, work: Callable[[Case], Steps[str]]) -> None:
-        """Start work on the chosen scan, after the packages that it needs, if the user agrees to those."""
+        """Start work on the chosen scan."""
+        if not self.runner.busy:
+            self.change(lambda case: self.run(work(case)))
 
-        def installing_first(steps: Steps[str]) -> Steps[str]:
+    def run(self, steps: Steps[str]) -> None:
+        """After the packages that the work needs, if the user agrees to those."""
+
+        def installing_first() -> Steps[str]:
             yield from packages.install()
             return (yield from steps)
 
-        def start(case: Case) -> None:
-            steps = work(case)
-            if not packages.installed():
-                if not packages.ask_to_install():
-                    raise InputError("Nothing was installed. AirwayVessel cannot run without those packages.")
-                steps = installing_first(steps)
+        if packages.installed():
             self.runner.start(steps)
-            self.refresh()
-
-        if not self.runner.busy:
-            self.change(start)
+        elif packages.ask_to_install():
+            self.runner.start(installing_first())
+        else:
+            self.say("Nothing was installed. AirwayVessel cannot run without those packages.", failed=True)
+        self.refresh()
 
     def say(self, text: str, failed: bool = False) -> None:
         widgets.say(self.message, text)

@@ -74,7 +74,7 @@ def load_phantom(known: str = "airways", **options: Any) -> tuple[Any, Any]:
 
 def labels(segmentation: Any, scan: Any) -> np.ndarray:
     """On the scan's grid, with the segments numbered from 1."""
-    values = np.zeros(slicer.util.arrayFromVolume(scan).shape, np.uint8)
+    values = np.zeros(slicer.util.arrayFromVolume(scan).shape[:3], np.uint8)
     for value, segment_id in reversed(list(enumerate(segmentation.GetSegmentation().GetSegmentIDs(), 1))):
         values[slicer.util.arrayFromSegmentBinaryLabelmap(segmentation, segment_id, scan) != 0] = value
     return values

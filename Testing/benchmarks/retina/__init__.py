@@ -1,0 +1,1 @@
+"""Scoring the retina step on the public photographs."""

@@ -1,0 +1,135 @@
+"""Loading, labelling and learning in the RetinalAV panel."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+import slicer
+from PIL import Image
+
+from airwayvessel.jobs.sample_photograph import SAMPLE
+from airwayvessel.scene import retina_marks, retina_photo, self_test, tables
+from airwayvessel.scene.retina_logic import RETINA, SEGMENTS
+from airwayvessel.scene.steps import pause
+from Testing.host.imitations import QFileDialog
+from Testing.host.pythonqt import real
+from Testing.slicer_tests.in_host import user
+
+
+@pytest.fixture
+def panel():
+    slicer.mrmlScene.Clear()
+    panel = self_test.open_panel("RetinalAV")
+    yield panel
+    panel.runner.stop()
+
+
+@pytest.fixture
+def scan(panel):
+    QFileDialog.answers.append(str(SAMPLE))
+    panel.load_button.click()
+    return panel.scan_selector.currentNode()
+
+
+def settle(panel):
+    pause()
+    self_test.wait_until(lambda: not (panel.runner.busy or panel.logic.has_new_marks(panel.case())))
+    pause()
+
+
+def press_key(panel, key):
+    real(panel.tool.keys[key]).activated.emit()
+    settle(panel)
+
+
+def widest_vein(case):
+    rows = [row for row in tables.rows_of(case.node(SEGMENTS)) if row["label"] == "vein" and row["width_px"]]
+    row = max(
+        (row for row in rows if 0.5 < float(row["from_disc_diameters"]) < 1),
+        key=lambda r: float(r["width_px"]),
+    )
+    return int(row["segment_id"]) - 1, (float(row["x_px"]), float(row["y_px"]))
+
+
+def label_at(case, place_xy):
+    return self_test.labels(case.node(RETINA), case.scan)[0, round(place_xy[1]), round(place_xy[0])]
+
+
+def test_a_click_and_a_key_relabel_a_segment_on_a_scaled_and_moved_photograph_and_after_reopening(
+    panel, scan, tmp_path
+):
+    scan.SetSpacing(0.25, 0.25, 1)
+    move = user.put_under_transform(scan)
+    assert user.apply(panel) == "Done."
+    case = panel.case()
+    before, (n, place) = panel.logic.summary(case), widest_vein(case)
+    user.place(panel.tool.click_row, move.TransformPoint(retina_photo.to_ras(scan, [place])[0]))
+    settle(panel)
+    assert panel.tool.chosen.text.startswith(f"Segment {n + 1}: vein") and label_at(case, place) == 2
+    press_key(panel, "Shift+A")
+    after = panel.logic.summary(case)
+    assert label_at(case, place) == 1 and after["marked_segment_count"] > 1 and after["avr"] > before["avr"]
+    assert f"AVR: {after['avr']:.3f}" in panel.summary.text
+
+    user.save_and_reopen(tmp_path)
+    settle(panel)
+    assert f"AVR: {after['avr']:.3f}" in panel.summary.text
+    press_key(panel, "Z")
+    assert label_at(panel.case(), place) == 2 and panel.logic.summary(panel.case()) == before
+
+
+def test_next_goes_by_doubt_and_five_points_redraw_the_disc(panel, case):
+    rows = tables.rows_of(case.node(SEGMENTS))
+    offered = []
+    for _ in range(3):
+        press_key(panel, "N")
+        offered.append(int(panel.tool.chosen.text.split()[1].rstrip(":")))
+    doubts = sorted(
+        float(row["confidence"]) for row in rows if row["width_px"] and float(row["from_disc_diameters"]) > 0
+    )
+    assert len(set(offered)) == 3 and [float(rows[n - 1]["confidence"]) for n in offered] == doubts[:3]
+    margin = [(230 + 80 * np.cos(angle), 640 + 80 * np.sin(angle)) for angle in range(5)]
+    user.place(panel.disc_row, *retina_photo.to_ras(case.scan, margin))
+    settle(panel)
+    assert "Disc: 160 px" in panel.summary.text
+
+
+def test_paint_outdates_the_result_and_is_then_measured_as_it_is(panel, case):
+    kept = user.erase_left_half(case.node(RETINA), case.scan)
+    panel.refresh()
+    assert "out of date" in panel.warnings.text and not panel.summary.text
+    assert "Your edits are kept" in user.apply(panel)
+    assert user.apply(panel) == "Done."
+    assert np.array_equal(self_test.labels(case.node(RETINA), case.scan) == 1, kept)
+
+
+def test_saved_labels_retrain_the_classifier_and_overwrite_no_other_photograph(panel, case, tmp_path):
+    press_key(panel, "N")
+    press_key(panel, "V")
+    QFileDialog.answers.append(str(tmp_path))
+    assert "Saved" in self_test.press(panel, panel.save_button)
+    saved = json.loads((tmp_path / "sample.mrk.json").read_text())["markups"][0]["controlPoints"]
+    assert [each["label"] for each in saved] == [mark[0] for mark in retina_marks.marks_of(case)] == ["vein"]
+    for name in "abc":
+        for ending in (".png", ".seg.nrrd"):
+            shutil.copy(tmp_path / f"sample{ending}", tmp_path / f"{name}{ending}")
+    QFileDialog.answers.append(str(tmp_path))
+    assert "Trained on 4 photographs. Cross-validated" in self_test.press(panel, panel.retrain_button)
+    assert user.apply(panel) == "Done."
+    assert panel.logic.summary(case)["model_given"]
+
+    Image.open(SAMPLE).rotate(90).save(tmp_path / "sample.png", compress_level=0)
+    QFileDialog.answers.append(str(tmp_path))
+    assert "another photograph's" in self_test.press(panel, panel.save_button)
+
+
+def test_what_is_no_photograph_or_no_fundus_is_refused(panel, tmp_path):
+    assert "Choose a photograph" in user.apply(panel)
+    (tmp_path / "text.png").write_text("no picture")
+    panel.load(tmp_path / "text.png")
+    assert "no picture that can be read" in panel.message.text
+    Image.new("RGB", (600, 600)).save(tmp_path / "black.png")
+    panel.load(tmp_path / "black.png")
+    assert "no fundus" in user.apply(panel)
+    assert not user.names("vtkMRMLSegmentationNode") and not user.files_left()

@@ -1,0 +1,207 @@
+"""`airwayvessel retina`, from files to files."""
+
+import csv
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+import skimage.data
+from PIL import Image, ImageFilter
+
+from airwayvessel.cli.arguments import build_parser
+from airwayvessel.cli.main import main
+from airwayvessel.imaging.photographs import read_labels
+from airwayvessel.jobs.sample_photograph import SAMPLE
+from airwayvessel.retina.classifier import Classifier
+from airwayvessel.retina.labelling import as_given, by_classifier
+from Testing import fundus_data
+from Testing.benchmarks.retina.scoring import pixel_scores
+from Testing.unit import drawn_fundus
+
+RITE_COLOURS = np.array([(0, 0, 0), (255, 0, 0), (0, 0, 255), (0, 255, 0), (255, 255, 255)], np.uint8)
+MANUAL = (Path(__file__).parents[2] / "docs" / "retina.md").read_text(encoding="utf-8")
+
+
+def run(photo, out, *options):
+    assert main([str(each) for each in ("retina", photo, "-o", out, *options)]) == 0
+    return json.loads((out / "summary.json").read_text())
+
+
+def refusal(capsys, photo, out, *options):
+    assert main([str(each) for each in ("retina", photo, "-o", out, *options)]) == 2
+    assert not out.exists()
+    return capsys.readouterr().err
+
+
+def mask(out):
+    return sitk.GetArrayFromImage(sitk.ReadImage(out / "retina.seg.nrrd"))[0]
+
+
+def rows(out):
+    return list(csv.DictReader((out / "segments.csv").read_text().splitlines()))
+
+
+def write_points(path, marks):
+    points = [{"label": label, "position": [x, y, 0]} for label, x, y in marks]
+    path.write_text(json.dumps({"markups": [{"coordinateSystem": "LPS", "controlPoints": points}]}))
+    return path
+
+
+def disc_marks(x, y, radius):
+    return [("disc", x + radius * np.cos(angle), y + radius * np.sin(angle)) for angle in range(6)]
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    """In a process of its own, which shows what the command imports."""
+    out = tmp_path_factory.mktemp("retina")
+    code = "import sys; from airwayvessel.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", code, "retina", SAMPLE, "-o", out], text=True)
+    assert "Retina: AVR 0." in printed and not {"numba", "airwayvessel.pipeline"} & set(printed.split())
+    return out, json.loads((out / "summary.json").read_text())
+
+
+def test_the_sample_gets_its_disc_its_avr_and_a_mask_on_its_own_grid(sample):
+    out, summary = sample
+    assert [summary["disc_x_px"], summary["disc_y_px"]] == pytest.approx([225, 640], abs=30)
+    assert 0.55 < summary["avr"] < 0.95 and summary["crossing_count"] > 5
+    image = sitk.ReadImage(out / "retina.seg.nrrd")
+    assert (image.GetSize(), image.GetSpacing(), image.GetOrigin()) == ((1411, 1411, 1), (1, 1, 1), (0, 0, 0))
+    assert image.GetDirection() == tuple(np.eye(3).ravel())
+    green = np.asarray(Image.open(SAMPLE))[..., 1]
+    assert green[mask(out) == 2].mean() < green[mask(out) == 1].mean()
+
+
+def test_the_manual_names_every_option_and_column(sample, capsys):
+    with pytest.raises(SystemExit):
+        build_parser().parse_args(["retina", "--help"])
+    options = set(re.findall(r"--[a-z][a-z-]+(?<!-)", capsys.readouterr().out)) - {"--help"}
+    assert set(re.findall(r"^\| `(--[a-z-]+)", MANUAL, re.MULTILINE)) == options
+    keys = [re.sub("^(zone_c|artery|vein)_(?!seen)", "", each) for each in (*sample[1], *rows(sample[0])[0])]
+    assert [each for each in keys if f"`{each}`" not in MANUAL] == []
+
+
+def test_a_smaller_turned_copy_gives_the_same_answer_on_its_stored_grid(sample, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    turned = Image.open(SAMPLE).crop((0, 100, 1411, 1300)).reduce(2).transpose(Image.Transpose.ROTATE_180)
+    turned.save(tmp_path / "a.png", exif=exif)
+    summary = run(tmp_path / "a.png", tmp_path / "out")
+    assert mask(tmp_path / "out").shape == (600, 706)
+    assert summary["disc_x_px"] == pytest.approx(705 - sample[1]["disc_x_px"] / 2, abs=6)
+    assert summary["avr"] == pytest.approx(sample[1]["avr"], abs=0.08)
+
+
+def test_its_own_mask_is_measured_as_it_is(sample, tmp_path):
+    summary = run(SAMPLE, tmp_path, "--labels", sample[0] / "retina.seg.nrrd")
+    assert np.array_equal(mask(tmp_path), mask(sample[0]))
+    assert summary["avr"] == pytest.approx(sample[1]["avr"], abs=0.06)
+
+
+def test_a_mask_is_read_in_rites_colours_as_values_and_cropped(sample, tmp_path):
+    labels = mask(sample[0])
+    Image.fromarray(RITE_COLOURS[labels]).save(tmp_path / "colours.png")
+    Image.fromarray(labels).save(tmp_path / "values.png")
+    whole = sitk.ReadImage(sample[0] / "retina.seg.nrrd")
+    cropped = whole[2:, 1:]
+    for key in whole.GetMetaDataKeys():
+        cropped.SetMetaData(key, whole.GetMetaData(key))
+    sitk.WriteImage(cropped, tmp_path / "cropped.seg.nrrd")
+    for name in ("colours.png", "values.png", "cropped.seg.nrrd"):
+        assert np.array_equal(read_labels(tmp_path / name, labels.shape, pytest.fail), labels)
+
+
+def test_points_relabel_a_segment_mark_its_ends_and_redraw_the_disc(sample, tmp_path):
+    row = max(
+        (each for each in rows(sample[0]) if each["label"] == "vein"), key=lambda r: float(r["length_px"])
+    )
+    x, y = float(row["x_px"]), float(row["y_px"])
+    marks = [("no vessel", x, y), ("Artery-2", x, y), ("head-head", x, y), *disc_marks(230, 640, 80)]
+    summary = run(SAMPLE, tmp_path / "out", "--points", write_points(tmp_path / "p.mrk.json", marks))
+    new = rows(tmp_path / "out")[int(row["segment_id"]) - 1]
+    assert (new["label"], new["marked"], new["marked_ends"]) == ("artery", "1", "head-head")
+    assert mask(tmp_path / "out")[round(y), round(x)] == 1
+    assert [summary[f"disc_{each}_px"] for each in ("x", "y", "diameter")] == pytest.approx([230, 640, 160])
+
+
+@pytest.mark.parametrize("labeller", ["svm", "paper"])
+def test_the_shipped_classifier_mostly_agrees_with_the_network(labeller, sample, tmp_path):
+    run(SAMPLE, tmp_path, "--labeller", labeller)
+    assert 70 < pixel_scores(mask(tmp_path), mask(sample[0]), mask(tmp_path) > 0)["accuracy"] < 100
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (lambda image: image.point(lambda value: value // 10), "too dark"),
+        (lambda image: image.filter(ImageFilter.GaussianBlur(7)), "blurred"),
+        (lambda image: image.crop((450, 200, 1250, 1200)), "No optic disc"),
+    ],
+)
+def test_a_poor_photograph_gets_a_reason_and_no_avr(spoil, reason, tmp_path):
+    spoil(Image.open(SAMPLE)).save(tmp_path / "a.bmp")
+    summary = run(tmp_path / "a.bmp", tmp_path / "out")
+    assert summary["avr"] is summary["crae_px"] is None and reason in summary["no_avr_reason"]
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [
+        skimage.data.coffee,
+        lambda: np.zeros((600, 600, 3), np.uint8),
+        lambda: np.tile(skimage.data.retina()[500:800], (1, 3, 1)),
+    ],
+)
+def test_a_picture_that_is_no_fundus_is_refused(picture, tmp_path, capsys):
+    Image.fromarray(picture()).save(tmp_path / "a.bmp")
+    assert "no fundus photograph" in refusal(capsys, tmp_path / "a.bmp", tmp_path / "out")
+
+
+def test_unusable_files_are_refused_with_their_cause(tmp_path, capsys):
+    (tmp_path / "cut.jpg").write_bytes(SAMPLE.read_bytes()[:90_000])
+    (tmp_path / "text.png").write_text("no picture")
+    Image.new("RGB", (90, 90)).save(tmp_path / "small.png")
+    for (photo, *options), cause in {
+        (tmp_path / "none.png",): "There is no file",
+        (tmp_path / "cut.jpg",): "cut short",
+        (tmp_path / "text.png",): "no picture",
+        (tmp_path / "small.png",): "only 90 x 90",
+        (SAMPLE, "--labels", tmp_path / "small.png"): "does not fit",
+        (SAMPLE, "--model", tmp_path / "text.png"): "no retina classifier",
+        (SAMPLE, "--points", write_points(tmp_path / "p.json", [("nerve", 1, 1)])): "labelled 'nerve'",
+    }.items():
+        assert cause in refusal(capsys, photo, tmp_path / "out", *options)
+
+
+def test_a_classifier_learns_a_folders_labels_even_reversed_ones(tmp_path, capsys):
+    photo, labels = drawn_fundus.draw(drawn_fundus.spokes(count=6))
+    for n in range(4):
+        Image.fromarray(np.rot90(photo, n)).save(tmp_path / f"{n}.bmp")
+        Image.fromarray(RITE_COLOURS[[0, 2, 1]][np.rot90(labels, n)]).save(tmp_path / f"{n}_av.png")
+        write_points(tmp_path / f"{n}.mrk.json", disc_marks(520, 520, 75))
+    assert main(["retrain-retina", str(tmp_path), "-o", str(tmp_path / "model")]) == 0
+    assert "Cross-validated accuracy: 100.0%" in capsys.readouterr().out
+    model = tmp_path / "model" / "retina_classifier.npz"
+    fundus = drawn_fundus.examined(drawn_fundus.spokes(count=6))
+    found = by_classifier(fundus, Classifier.load(model), along_graph=False).labels
+    assert np.array_equal(found, 3 - as_given(fundus).labels)
+    assert "does not use a retrained" in refusal(capsys, SAMPLE, tmp_path / "out", "--model", model)
+
+
+def test_a_folder_without_labels_teaches_nothing(tmp_path, capsys):
+    assert main(["retrain-retina", str(tmp_path), "-o", str(tmp_path / "model")]) == 2
+    assert "0 usable photographs" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["rite-test", "hrf-left-out"])
+def test_a_real_photograph_agrees_with_the_experts(name, tmp_path):
+    if not (path := fundus_data.SETS[name][0]).exists():
+        pytest.skip("the shared data is absent")
+    run(path, tmp_path)
+    scores = pixel_scores(mask(tmp_path), fundus_data.labels(path), fundus_data.field(path))
+    assert scores["accuracy"] > 93 and scores["coverage"] > 72 and scores["dice"] > 0.74

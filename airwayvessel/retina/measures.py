@@ -1,0 +1,135 @@
+"""The numbers of a labelled photograph. Sizes leave here in the photograph's own pixels."""
+
+import numpy as np
+
+from airwayvessel.contract.labels import RETINAL_ARTERY, RETINAL_VEIN
+from airwayvessel.contract.parameters import RetinaParameters
+from airwayvessel.contract.retina import ZONES
+from airwayvessel.retina.calibres import KNUDTSON_COUNT, hubbard, knudtson
+from airwayvessel.retina.classifier import LEAST_WIDTH_PAPER_PX
+from airwayvessel.retina.corrections import Corrected
+from airwayvessel.retina.disc import Disc, paper_pixel
+from airwayvessel.retina.fundus import Fundus
+from airwayvessel.retina.profiles import medians
+from airwayvessel.retina.quality import poor_quality
+
+Measures = dict[str, float]
+"""NaN is what could not be measured."""
+TREES = {"artery": RETINAL_ARTERY.value, "vein": RETINAL_VEIN.value}
+_DISC_UM = 1850.0
+_LEAST_VESSELS = 3
+_RINGS, _LEAST_RINGS = 11, 3
+_LEAST_TORTUOUS_PX = 25
+_BOXES_PX = (4, 8, 16, 32, 64, 128)
+_MOSTLY_SEEN_PERCENT = 75
+_NO_DISC = "No optic disc was found. If the photograph shows one, outline it with points."
+_TOO_FEW = f"Fewer than {_LEAST_VESSELS} confident arteries, or veins, cross zone B. Label the doubtful ones."
+
+
+def measure(
+    fundus: Fundus, labelling: Corrected, parameters: RetinaParameters
+) -> tuple[Measures, str | None, list[str]]:
+    """The measures, the reason why there is no AVR, and warnings."""
+    disc, step = fundus.disc, fundus.field.step_px
+    y, x = fundus.field.to_photo(disc.centre) if disc else (np.nan, np.nan)
+    diameter = disc.diameter * step if disc else np.nan
+    pixel_um = parameters.pixel_size_um or _DISC_UM / diameter
+    found = {"disc_x_px": x, "disc_y_px": y, "disc_diameter_px": diameter, "scale_um_per_px": pixel_um}
+    mask = fundus.mask if fundus.given is None else None
+    reason = poor_quality(fundus.field, mask, fundus.edges, disc) or (None if disc else _NO_DISC)
+    labels = labelling.labels * (labelling.confidences >= parameters.least_confidence)
+    for zone, margins in ZONES.items():
+        rings = _rings(fundus, disc, labels, margins) if disc and not reason else []
+        prefix = "" if zone == "b" else f"zone_{zone}_"
+        found |= {prefix + key: value for key, value in _equivalents(rings, step, pixel_um).items()}
+        found[f"zone_{zone}_seen_percent"] = _seen_percent(fundus, disc, margins) if disc else np.nan
+    for name, value in TREES.items():
+        found |= {f"{name}_{key}": each for key, each in _of_tree(fundus, labelling, value).items()}
+    if np.isnan(found["avr"]):
+        return found, reason or _TOO_FEW, []
+    warnings = []
+    if (seen := found["zone_b_seen_percent"]) < _MOSTLY_SEEN_PERCENT:
+        warnings.append(f"Only {seen:.0f}% of zone B lies within the field of view.")
+    if (count := found["calibre_vessel_count"]) < KNUDTSON_COUNT:
+        warnings.append(
+            f"CRAE and CRVE each combine {count:.0f} vessels, not {KNUDTSON_COUNT}, so both read low."
+        )
+    return found, None, warnings
+
+
+def tortuosities(fundus: Fundus) -> np.ndarray:
+    """Each segment's length over its chord."""
+    chords = np.array([np.hypot(*(path[-1] - path[0])) for path in fundus.segments.paths])
+    return fundus.segments.lengths / np.where(chords < _LEAST_TORTUOUS_PX, np.nan, chords)
+
+
+def _rings(
+    fundus: Fundus, disc: Disc, labels: np.ndarray, margins: tuple[float, float]
+) -> list[list[np.ndarray]]:
+    """The widths of the arteries and of the veins that cross each of several circles in a zone.
+
+    On one circle, no vessel counts twice, nor does a trunk count beside its own branches.
+    """
+    inside, segments = fundus.in_zone(margins), fundus.segments
+    widths = medians(fundus.edges.widths[inside], fundus.pieces.segment[inside], len(segments))
+    labels = labels * (widths > LEAST_WIDTH_PAPER_PX * paper_pixel(disc))
+    ends = disc.margins(np.array([path[[0, -1]] for path in segments.paths]))
+    crossing = [(ends < ring).sum(axis=1) == 1 for ring in np.linspace(*margins, _RINGS)]
+    rings = [[np.sort(widths[each & (labels == value)]) for value in TREES.values()] for each in crossing]
+    return [each for each in rings if min(map(len, each)) >= _LEAST_VESSELS]
+
+
+def _equivalents(rings: list[list[np.ndarray]], step: float, pixel_um: float) -> Measures:
+    """Knudtson's rule grows with the number of vessels, so it gets as many arteries as veins."""
+    rows = []
+    for arteries, veins in rings:
+        count = min(len(arteries), len(veins), KNUDTSON_COUNT)
+        by_knudtson = knudtson(arteries[-count:] * step, True), knudtson(veins[-count:] * step, False)
+        by_hubbard = hubbard(arteries * step * pixel_um, True), hubbard(veins * step * pixel_um, False)
+        rows.append((*by_knudtson, *by_hubbard, count))
+    crae, crve, old_crae, old_crve, used = (
+        np.mean(rows, axis=0) if len(rows) >= _LEAST_RINGS else [np.nan] * 5
+    )
+    return {
+        "avr": crae / crve,
+        "crae_px": crae,
+        "crve_px": crve,
+        "crae_um": crae * pixel_um,
+        "crve_um": crve * pixel_um,
+        "calibre_vessel_count": np.round(used),
+        "hubbard_avr": old_crae / old_crve,
+        "hubbard_crae_um": old_crae,
+        "hubbard_crve_um": old_crve,
+    }
+
+
+def _seen_percent(fundus: Fundus, disc: Disc, margins: tuple[float, float]) -> float:
+    rings = np.linspace(*margins, _RINGS)
+    cells = np.array([disc.ring(each, 180) for each in rings]).round().astype(int) + 1
+    inside = np.pad(fundus.field.inside, 1)
+    seen = inside.ravel()[np.ravel_multi_index((cells[..., 0], cells[..., 1]), inside.shape, "clip")]
+    return 100 * float(np.average(seen.mean(axis=1), weights=rings + 0.5))
+
+
+def _of_tree(fundus: Fundus, labelling: Corrected, value: int) -> Measures:
+    segments, own = fundus.segments, labelling.labels == value
+
+    def along(values: np.ndarray) -> float:
+        known = own & np.isfinite(values)
+        return float(np.average(values[known], weights=segments.lengths[known])) if known.any() else np.nan
+
+    area = own[segments.owners[fundus.mask]].sum() if own.any() else np.nan
+    return {
+        "width_px": along(fundus.widths) * fundus.field.step_px,
+        "tortuosity": along(tortuosities(fundus)),
+        "density_percent": 100 * area / fundus.field.inside.sum(),
+        "fractal_dimension": fractal_dimension([segments.paths[n] for n in np.flatnonzero(own)]),
+    }
+
+
+def fractal_dimension(paths: list[np.ndarray]) -> float:
+    """Of centrelines, by counting boxes."""
+    if not paths or np.ptp(points := np.concatenate(paths), axis=0).max() < 2 * _BOXES_PX[-1]:
+        return np.nan
+    counts = [len(np.unique((points - points.min(axis=0)) // side @ (10_000, 1))) for side in _BOXES_PX]
+    return float(-np.polyfit(np.log(_BOXES_PX), np.log(counts), 1)[0])

@@ -1,0 +1,172 @@
+"""The retina step, on the nodes of a case."""
+
+import json
+import re
+import shutil
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+from PIL import Image
+
+from airwayvessel.contract import retina as names
+from airwayvessel.contract.errors import InputError
+from airwayvessel.contract.labels import RETINAL_ARTERY
+from airwayvessel.contract.messages import RETINA_JOB, RETRAIN_RETINA_JOB, Request
+from airwayvessel.contract.parameters import RetinaParameters
+from airwayvessel.contract.retina import RetinaJob
+from airwayvessel.scene import (
+    edits,
+    export,
+    results,
+    retina_lines,
+    retina_marks,
+    retina_photo,
+    segmentations,
+    tables,
+)
+from airwayvessel.scene.case import Case
+from airwayvessel.scene.shared_worker import WORKER
+from airwayvessel.scene.steps import Step, Steps, watched
+from airwayvessel.scene.stored_file import StoredFile
+
+# The roles of a case's nodes.
+RETINA = "RetinalVessels"
+SEGMENTS = "RetinalSegments"
+GIVEN = "GivenRetinaLabels"
+
+_SUMMARY = "RetinaSummary"
+_MEASURED_MARKS = "MeasuredRetinaMarks"
+_MEASURED_INPUTS = "MeasuredRetinaInputs"
+_ARTERY_ON_FUNDUS = (1.0, 0.72, 0.85)  # its own red would vanish there
+_POINTS_FILE = "points.mrk.json"
+
+
+class RetinaLogic:
+    """The methods that return `Steps` do nothing until those are run, as by `steps.finish`."""
+
+    def measure(self, case: Case) -> Steps[str]:
+        return watched(self._measure(case, lambda folder: None), case.check_unchanged)
+
+    def save_labels(self, case: Case, target: Path) -> Steps[str]:
+        """The photograph, its labels and its marks, as `retrain` and the command line read them."""
+        stem = re.sub(r"[^\w .-]", "_", case.scan.GetName())
+        photo, labels, points = (
+            target / (stem + each) for each in (".png", names.LABELS_ENDINGS[0], names.POINTS_ENDING)
+        )
+        pixels = retina_photo.pixels_of(case.scan)
+        if any(each.exists() for each in (photo, labels, points)) and not _holds(photo, pixels):
+            raise InputError(
+                f"That folder has another photograph's {stem}. Rename this one, or choose another."
+            )
+
+        def copy(folder: Path) -> None:
+            if not photo.exists():
+                Image.fromarray(pixels).save(photo, compress_level=1)
+            shutil.copyfile(folder / "out" / names.RETINA_FILE, labels)
+            shutil.copyfile(folder / _POINTS_FILE, points)
+
+        yield from watched(self._measure(case, copy), case.check_unchanged)
+        return f"Saved as {labels.name}, beside {photo.name} and {points.name}."
+
+    def retrain(self, case: Case, labelled: Path) -> Steps[str]:
+        """The case then uses the new classifier."""
+        with WORKER.job() as (worker, folder):
+            request = Request(RETRAIN_RETINA_JOB, {"folder": str(labelled), "out": str(folder)})
+            summary = yield from watched(worker.run(request), case.check_unchanged)
+            self.use_classifier(case, folder / names.RETINA_CLASSIFIER_FILE)
+        report = (
+            f"Trained on {summary['photograph_count']} photographs. Cross-validated accuracy: "
+            f"{summary['cross_validated_accuracy_percent']:.1f}% of segments. Press Apply to use it."
+        )
+        return "\n".join([report, *summary["warnings"]])
+
+    def classifier(self, case: Case) -> StoredFile:
+        return StoredFile(case, "RetinaClassifier")
+
+    def use_classifier(self, case: Case, path: Path) -> None:
+        self.classifier(case).keep_model(path, "classifier")
+        if (parameters := case.parameters(RetinaParameters)).labeller == "network":
+            case.set_parameters(replace(parameters, labeller="svm"))
+
+    def summary(self, case: Case) -> dict[str, Any]:
+        return dict(json.loads(case.text(_SUMMARY) or "{}"))
+
+    def has_new_marks(self, case: Case) -> bool:
+        return retina_marks.marks_of(case) != json.loads(case.text(_MEASURED_MARKS) or "[]")
+
+    def is_current(self, case: Case) -> bool:
+        is_same = not self.has_new_marks(case) and self._inputs(case) == case.text(_MEASURED_INPUTS)
+        return is_same and edits.is_as_made(case.node(RETINA))
+
+    def _inputs(self, case: Case) -> str:
+        given = case.node(GIVEN)
+        parameters = asdict(case.parameters(RetinaParameters))
+        return json.dumps(
+            [parameters, given and edits.fingerprint(given), crc32(self.classifier(case).content)]
+        )
+
+    def _measure(self, case: Case, with_files: Callable[[Path], None]) -> Steps[str]:
+        with WORKER.job() as (worker, folder):
+            if (last := case.node(RETINA)) is not None and not edits.is_as_made(last):
+                # Painted over, it is the user's labelling. The labels that marks gave are already in it.
+                case.set_node(GIVEN, last)
+                retina_marks.forget_labels(case, json.loads(case.text(_MEASURED_MARKS)))
+            elif last is not None and case.node(GIVEN) is last:  # or it would be replaced while in use
+                case.set_node(RETINA, None)
+            marks, inputs = retina_marks.marks_of(case), self._inputs(case)
+            job = self._hand_over(case, marks, folder)
+            with export.naming_nodes({job.photo: case.scan, job.labels: case.node(GIVEN)}):
+                summary = yield from worker.run(Request(RETINA_JOB, asdict(job)), 0.05, 0.9)
+            yield Step("Reading the results", 0.9)
+            with_files(folder)
+            notes = _show(case, Path(job.out))
+        for name, text in (
+            (_SUMMARY, json.dumps(summary)),
+            (_MEASURED_MARKS, json.dumps(marks)),
+            (_MEASURED_INPUTS, inputs),
+        ):
+            case.set_text(name, text)
+        return " ".join(["Done.", *notes])
+
+    def _hand_over(self, case: Case, marks: list[retina_marks.Mark], folder: Path) -> RetinaJob:
+        photo, labels, points = folder / "photograph.ppm", folder / "labels.png", folder / _POINTS_FILE
+        Image.fromarray(retina_photo.pixels_of(case.scan)).save(photo)
+        if given := case.node(GIVEN):
+            Image.fromarray(retina_photo.labels_of(given, case.scan)).save(labels, compress_level=1)
+        to_ras = retina_photo.PIXELS_TO_RAS[:3, :2]
+        export.write_marks([(kind, (to_ras @ (x, y)).tolist()) for kind, x, y in marks], points)
+        parameters = case.parameters(RetinaParameters)
+        is_used = parameters.labeller != "network"
+        model = self.classifier(case).write(folder / names.RETINA_CLASSIFIER_FILE) if is_used else None
+        out = str(folder / "out")
+        return RetinaJob(
+            str(photo), out, str(labels) if given else None, str(points), model, None, parameters
+        )
+
+
+def _show(case: Case, out: Path) -> list[str]:
+    vessels = segmentations.read_segmentation(out / names.RETINA_FILE)
+    retina_photo.lay_on(vessels, case.scan)
+    table = tables.make_table(*tables.read_rows(out / names.SEGMENTS_FILE))
+    notes = [*results.replace(case, RETINA, vessels), *results.replace(case, SEGMENTS, table)]
+    vessels.SetReferenceImageGeometryParameterFromVolumeNode(case.scan)  # only now under its transform
+    vessels.GetDisplayNode().SetVisibility2DOutline(False)  # it would fill the thin vessels
+    vessels.GetDisplayNode().SetOpacity2DFill(0.8)
+    vessels.GetDisplayNode().SetSegmentOverrideColor(RETINAL_ARTERY.name, *_ARTERY_ON_FUNDUS)
+    if given := case.node(GIVEN):
+        given.SetDisplayVisibility(False)
+    case.set_text(retina_lines.LINES, (out / names.LINES_FILE).read_text(encoding="utf-8"))
+    retina_lines.draw_zones(case)
+    return notes
+
+
+def _holds(path: Path, pixels: np.ndarray) -> bool:
+    try:
+        with Image.open(path) as image:
+            return np.array_equal(np.asarray(image.convert("RGB")), pixels)
+    except OSError:
+        return False
