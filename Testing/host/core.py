@@ -43,13 +43,6 @@ def make_scene(temporary):
     red = slicer.vtkMRMLSliceCompositeNode()
     red.SetLayoutName("Red")
     scene.AddNode(red)
-    slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(scene)
-    view = scene.CreateNodeByClass("vtkMRMLSliceNode")  # which gives it those presets
-    view.UnRegister(None)
-    view.SetLayoutName("Red")
-    scene.AddNode(view)
-    view.SetDefaultOrientation("Axial")
-    view.SetOrientationToAxial()
     scene.AddNode(slicer.vtkMRMLCrosshairNode())
     return scene, application, logics
 

@@ -11,12 +11,11 @@ from PIL import Image, UnidentifiedImageError
 
 from airwayvessel.contract.errors import InputError
 from airwayvessel.contract.labels import CROSSING, RETINA_LABELS, RETINAL_ARTERY, RETINAL_VEIN, UNKNOWN_VESSEL
-from airwayvessel.imaging.itk import itk_name, silenced
 from airwayvessel.imaging.masks import relabel
 from airwayvessel.imaging.orientation import Orientation
 from airwayvessel.imaging.read import Scan
 from airwayvessel.imaging.volume import Volume
-from airwayvessel.imaging.volume_file import check_readable, cut_short, read_image
+from airwayvessel.imaging.volume_file import check_readable, cut_short, open_header, read_image
 from airwayvessel.imaging.write import write_segmentation
 
 MAX_PIXELS = 50_000_000
@@ -70,14 +69,7 @@ def _slice(pixels: np.ndarray) -> Volume:
 
 
 def _from_volume(path: Path, shape: tuple[int, ...], warn: Callable[[str], None]) -> np.ndarray:
-    check_readable(path)
-    header = sitk.ImageFileReader()
-    header.SetFileName(itk_name(path))
-    try:
-        with silenced():
-            header.ReadImageInformation()
-    except RuntimeError as error:
-        raise cut_short(path) from error
+    header = open_header(path, cut_short(path))
     width, height, *rest = [*map(int, header.GetSize()), 1]
     if rest not in ([1], [1, 1]) or height > shape[0] or width > shape[1]:
         raise _other_size(path, shape)

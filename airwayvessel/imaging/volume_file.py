@@ -23,8 +23,8 @@ def check_readable(path: Path) -> None:
         raise unopenable(path, error) from error
 
 
-def read_header(path: Path) -> sitk.ImageFileReader:
-    """The header of a 3D file within the limits."""
+def open_header(path: Path, damaged: InputError) -> sitk.ImageFileReader:
+    """Of any number of dimensions."""
     check_readable(path)
     header = sitk.ImageFileReader()
     header.SetFileName(itk_name(path))
@@ -32,10 +32,17 @@ def read_header(path: Path) -> sitk.ImageFileReader:
         with silenced():
             header.ReadImageInformation()
     except RuntimeError as error:
-        raise InputError(
-            f"{path.name} is not a volume that can be read, or its header is damaged. "
-            "Export it again as NRRD, NIfTI or DICOM."
-        ) from error
+        raise damaged from error
+    return header
+
+
+def read_header(path: Path) -> sitk.ImageFileReader:
+    """The header of a 3D file within the limits."""
+    damaged = InputError(
+        f"{path.name} is not a volume that can be read, or its header is damaged. "
+        "Export it again as NRRD, NIfTI or DICOM."
+    )
+    header = open_header(path, damaged)
     size = header.GetSize()
     if len(size) < 3:
         raise InputError(f"{path.name} is a 2D picture. Give a 3D volume.")
