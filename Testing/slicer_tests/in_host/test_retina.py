@@ -109,17 +109,17 @@ def test_saved_labels_retrain_the_classifier_and_overwrite_no_other_photograph(p
     press_key(panel, "V")
     QFileDialog.answers.append(str(tmp_path))
     assert "Saved" in self_test.press(panel, panel.save_button)
-    saved = json.loads((tmp_path / "sample.mrk.json").read_text())["markups"][0]["controlPoints"]
+    saved = json.loads((tmp_path / "retina.mrk.json").read_text())["markups"][0]["controlPoints"]
     assert [each["label"] for each in saved] == [mark[0] for mark in retina_marks.marks_of(case)] == ["vein"]
     for name in "abc":
         for ending in (".png", ".seg.nrrd"):
-            shutil.copy(tmp_path / f"sample{ending}", tmp_path / f"{name}{ending}")
+            shutil.copy(tmp_path / f"retina{ending}", tmp_path / f"{name}{ending}")
     QFileDialog.answers.append(str(tmp_path))
     assert "Trained on 4 photographs. Cross-validated" in self_test.press(panel, panel.retrain_button)
     assert user.apply(panel) == "Done."
     assert panel.logic.summary(case)["model_given"]
 
-    Image.open(SAMPLE).rotate(90).save(tmp_path / "sample.png", compress_level=0)
+    Image.open(SAMPLE).rotate(90).save(tmp_path / "retina.png", compress_level=0)
     QFileDialog.answers.append(str(tmp_path))
     assert "another photograph's" in self_test.press(panel, panel.save_button)
 
