@@ -88,7 +88,7 @@ def test_an_edited_result_is_described_as_it_is_and_not_lost(finished, phantom_f
     assert 0 < summary["tree_length_mm"] < 0.8 * finished[1]["tree_length_mm"]
     assert sitk.Hash(sitk.ReadImage(path)) == sitk.Hash(edited)
     assert (tmp_path / "kept" / "1" / files.AIRWAYS_FILE).read_bytes() == before
-    assert "kept/1/airways.seg.nrrd" in summary["warnings"][0]
+    assert any("kept/1/airways.seg.nrrd" in each for each in summary["warnings"])
 
 
 def test_points_change_the_tree_and_leave_a_classifier_for_later_runs(finished, phantom_file, tmp_path):

@@ -51,7 +51,7 @@ def model_labels(case):
 
 
 def test_apply_runs_the_airway_step_first_and_a_rerun_adds_no_node(panel, case):
-    assert user.names("vtkMRMLSegmentationNode") == ["A airways", "A lungs", "A vessels"]
+    assert user.names("vtkMRMLSegmentationNode") == ["A airways", "A lobes", "A lungs", "A vessels"]
     assert (
         set(model_labels(case)) == {ARTERY.value, VEIN.value}
         and "Veins in the left lung" in panel.summary.text
@@ -107,7 +107,7 @@ def test_points_and_paint_outlive_the_scene_and_the_worker(panel, case, chest, t
     assert panel.summary.text == shown and not panel.runner.busy
     assert user.apply(panel) == "Done."
     assert np.array_equal(labels(panel), painted)
-    assert user.names("vtkMRMLSegmentationNode") == ["A airways", "A lungs", "A vessels"]
+    assert user.names("vtkMRMLSegmentationNode") == ["A airways", "A lobes", "A lungs", "A vessels"]
     user.place(panel.artery_row, second)
     assert settled(panel) == "Done." and not labels(panel)[erased].any()
     self_test.press(panel, panel.undo_button)
